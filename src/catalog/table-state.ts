@@ -7,6 +7,7 @@ import type { DataFile, PaimonTable, Snapshot, TableSchema, VersionSelector } fr
 import type { ManifestEntry } from "../formats/paimon/manifest.js";
 import { readLiveEntries, readVectorIndexes } from "../formats/paimon/manifest-reader.js";
 import { childOf, type Location } from "../storage/storage.js";
+import { withoutCovered } from "./covered-vectors.js";
 import type { OwnTable } from "./own-table.js";
 import { definitionOf, FIRST_SNAPSHOT, PENDING, TABLE_ID, VERSION_OPTION } from "./stored-definition.js";
 import type { TableDefinition } from "./table-definition.js";
@@ -36,17 +37,19 @@ export interface SegmentFacts {
   readonly arrivedMs: number;
   /** Set for the offline half of a hybrid table. */
   readonly half?: "offline";
-  readonly time?: {
-    /** Stands for the time column that the rows were read by. */
-    readonly of: string;
-    /** The writer's, in which it took times that name no zone. */
-    readonly zone: string;
-    /** Inclusive. Without them, no row has a time. */
-    readonly minMs?: number;
-    readonly maxMs?: number;
-    /** How many rows have none. */
-    readonly untimed?: number;
-  };
+  readonly time?: SegmentTimes;
+}
+
+export interface SegmentTimes {
+  /** Stands for the time column that the rows were read by. */
+  readonly of: string;
+  /** The writer's, in which it took times that name no zone. */
+  readonly zone: string;
+  /** Inclusive. Without them, no row has a time. */
+  readonly minMs?: number;
+  readonly maxMs?: number;
+  /** How many rows have none. */
+  readonly untimed?: number;
 }
 
 export interface StoredSegment extends DataFile {
@@ -144,7 +147,7 @@ export class TableState {
     const reading = { runtime: arena.runtime, signal };
     const [entries, indexes] = await Promise.all([
       readLiveEntries(paimon, snapshot, () => true, reading),
-      readVectorIndexes(paimon, snapshot, reading),
+      readVectorIndexes(paimon, snapshot, reading).then(withoutCovered),
     ]);
     const files = new DataFiles(paimon, this.schema, indexes);
     const schemas = new Map([[this.schema.id, this.schema]]);

@@ -7,10 +7,12 @@ import { mapConcurrently, pause } from "../storage/concurrency.js";
 import { deleteQuietly, replaceFile } from "../storage/deleting.js";
 import { randomId } from "../storage/random-id.js";
 import { childOf, describeLocation } from "../storage/storage.js";
+import { withCoveredRows } from "./hybrid/with-covered-rows.js";
 import { indexNewSegments } from "./indexes/new-segments.js";
 import { type Change, LINEAGE_LENGTH, SnapshotDraft } from "./snapshot-draft.js";
 
-export type { Change, NewSegment } from "./snapshot-draft.js";
+export type { NewSegment } from "./new-segment.js";
+export type { Change } from "./snapshot-draft.js";
 
 /** In `TableState.carried`: clean-up may be deleting the unnamed files that were last written before this time. */
 export const ORPHANS_BEFORE = "orphans-before";
@@ -51,7 +53,9 @@ export function commit(
         change = await changeOf(parent);
         parent.checkWritable();
         await indexNewSegments(context, parent, change?.added ?? [], sidecars);
-        const after = change ? await attempt(context, parent, indexed(change)) : parent;
+        const after = change
+          ? await attempt(context, parent, await withCoveredRows(context, parent, indexed(change)))
+          : parent;
         if (after) return { after, change };
         await pause(Math.random() * Math.min(2 ** losses, MAX_BACK_OFF_MS), context.signal);
       }

@@ -22,7 +22,7 @@ import { optimize } from "../plan/optimize.js";
 import { ColumnIds, type Plan } from "../plan/plan.js";
 import type { NamedExpr } from "../plan/scope.js";
 import { POSITION_COLUMN } from "../segment/positions.js";
-import type { NewSegment } from "./commit.js";
+import { factsOf, type NewSegment } from "./new-segment.js";
 
 /** Given a table's columns, in its order. */
 export type RowValues = (row: readonly NamedExpr[]) => readonly Expr[];
@@ -49,17 +49,19 @@ export class PositionScan extends OwnScan {
 
 /** New files, to be scanned before they are committed. Their entries have no statistics, so give the scan no condition. */
 export async function asStored(
-  { signal }: Execution,
-  { paimon, schema: newest }: TableState,
+  execution: Execution,
+  state: TableState,
   added: readonly NewSegment[],
 ): Promise<StoredSegment[]> {
-  const files = new DataFiles(paimon, newest, []);
+  const files = new DataFiles(state.paimon, state.schema, []);
   const segments: StoredSegment[] = [];
-  for (const { name, size, rowCount, schemaId } of added) {
-    const schema = await paimon.schemaById(schemaId, signal);
+  for (const segment of added) {
+    const { name, size, rowCount, schemaId } = segment;
+    const schema = await state.paimon.schemaById(schemaId, execution.signal);
+    const facts = factsOf(execution, state, segment, schema, Date.now());
     const place = { partition: new Uint8Array(12), partitionKey: "", bucket: 0, level: 0, extraFiles: [] };
     const entry = { name, size, rowCount, ...place } as Partial<ManifestEntry> as ManifestEntry;
-    segments.push({ ...files.fileOf(entry, schema), name, entry, schema, facts: { sequence: 0, arrivedMs: 0 } });
+    segments.push({ ...files.fileOf(entry, schema), name, entry, schema, facts });
   }
   return segments;
 }

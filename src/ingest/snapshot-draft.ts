@@ -1,11 +1,10 @@
 // Writes the manifests and deletion vectors that a change needs, and words the snapshot that would commit them.
-import { definitionOf, TABLE_ID } from "../catalog/stored-definition.js";
-import { timeKeyOf } from "../catalog/table-definition.js";
+import { DELETED_ONLY, segmentOfVector } from "../catalog/covered-vectors.js";
+import { TABLE_ID } from "../catalog/stored-definition.js";
 import {
   CARRIED_PREFIX,
   LINEAGE,
   lineageOf,
-  type SegmentFacts,
   type StoredSegment,
   type TableContext,
   type TableState,
@@ -16,7 +15,6 @@ import type { ManifestSummary } from "../formats/paimon/manifest.js";
 import { readManifest, readManifestList, readVectorIndexes } from "../formats/paimon/manifest-reader.js";
 import { encodeVectorFile, unionOfRows } from "../formats/paimon-writer/deletion-vectors.js";
 import {
-  type ColumnBounds,
   encodeIndexManifest,
   encodeManifest,
   encodeManifestList,
@@ -29,30 +27,13 @@ import { mapConcurrently } from "../storage/concurrency.js";
 import { deleteQuietly } from "../storage/deleting.js";
 import { randomId } from "../storage/random-id.js";
 import { childOf } from "../storage/storage.js";
+import { factsOf, type NewSegment } from "./new-segment.js";
 
 /** A snapshot names this many commits, its own included. */
 export const LINEAGE_LENGTH = 32;
 /** With this many manifests, the next commit merges the small ones. */
 const MAX_MANIFESTS = 16;
-
-/** A finished file in the table's data directory. */
-export interface NewSegment {
-  readonly name: string;
-  readonly size: number;
-  readonly rowCount: number;
-  /** The schema whose columns it has, and under whose time column `timeRange` was taken. */
-  readonly schemaId: number;
-  /** One for each column of that schema. */
-  readonly columns: readonly ColumnBounds[];
-  readonly timeRange?: { readonly minMs: number; readonly maxMs: number };
-  /** How many rows have no time, if that is known. */
-  readonly untimedCount?: number;
-  readonly sidecars?: readonly string[];
-  /** For rows that were in the table before. By default they arrive now, after all others. */
-  readonly arrivedMs?: number;
-  readonly sequence?: number;
-  readonly half?: SegmentFacts["half"];
-}
+const NO_ROWS: DeletedRows = { bits: new Uint8Array(), count: 0 };
 
 /** Segments go by the names of their files, and must be live in the parent. */
 export interface Change {
@@ -61,6 +42,8 @@ export interface Change {
   readonly removed?: readonly string[];
   /** A bit for each row, lowest first, to add to those that are deleted. An old segment that has no row left is removed. Those of `added` may have some too. */
   readonly deletedRows?: ReadonlyMap<string, Uint8Array>;
+  /** All the rows of a segment that a hybrid table's offline half covers, for other engines to skip. */
+  readonly coveredRows?: ReadonlyMap<string, Uint8Array>;
   /** The whole new list of a segment's sidecars. */
   readonly sidecars?: ReadonlyMap<string, readonly string[]>;
   /** JSON values to replace in `TableState.carried`, or with undefined to remove. All others are carried forward. */
@@ -95,7 +78,8 @@ export class SnapshotDraft {
   async write(change: Change, commitId: string): Promise<Uint8Array> {
     const { parent } = this;
     // An append costs the same however many segments there are.
-    const segments = change.removed || change.deletedRows || change.sidecars ? await parent.segments(this.context) : [];
+    const isAppend = !(change.removed || change.deletedRows || change.sidecars || change.coveredRows?.size);
+    const segments = isAppend ? [] : await parent.segments(this.context);
     const byName = new Map(segments.map((segment) => [segment.name, segment]));
     const live = (name: string): StoredSegment => {
       const segment = byName.get(name);
@@ -114,6 +98,13 @@ export class SnapshotDraft {
       const rows = unionOfRows(segment.rowCount, bits, (await segment.deletions?.load(this.#reading))?.bits);
       if (rows.count === segment.rowCount) removed.add(segment);
       else if (!removed.has(segment) && rows.count > (segment.deletions?.cardinality ?? 0)) vectors.set(name, rows);
+    }
+    for (const [name, covered] of change.coveredRows ?? []) {
+      const old = byName.get(name);
+      if (old && removed.has(old)) continue;
+      const { rowCount } = change.added?.find((each) => each.name === name) ?? live(name);
+      const deleted = vectors.get(name) ?? (await old?.deletions?.load(this.#reading)) ?? NO_ROWS;
+      vectors.set(name, unionOfRows(rowCount, covered, deleted.bits)).set(name + DELETED_ONLY, deleted);
     }
     const relisted = Array.from(change.sidecars ?? [], ([name, extraFiles]) => ({
       old: live(name),
@@ -174,25 +165,10 @@ export class SnapshotDraft {
   }
 
   async #entryOf(segment: NewSegment, { kind }: Change): Promise<FileEntry> {
-    const { name, size, rowCount, schemaId, sidecars = [], timeRange, untimedCount } = segment;
-    const { paimon, nextSnapshotId } = this.parent;
-    const schema = await paimon.schemaById(schemaId, this.context.signal);
-    const of = timeKeyOf(definitionOf(schema, paimon.name));
+    const { name, size, rowCount, schemaId, sidecars = [] } = segment;
+    const schema = await this.parent.paimon.schemaById(schemaId, this.context.signal);
     const createdMs = Date.now();
-    const notes: SegmentFacts = {
-      sequence: segment.sequence ?? nextSnapshotId,
-      arrivedMs: segment.arrivedMs ?? createdMs,
-      half: segment.half,
-      time:
-        of === undefined
-          ? undefined
-          : {
-              of,
-              zone: this.#reading.runtime.setup.timeZone,
-              ...timeRange,
-              untimed: timeRange ? untimedCount : rowCount,
-            },
-    };
+    const notes = factsOf(this.context, this.parent, segment, schema, createdMs);
     const file = { name, size, rowCount, schemaId, extraFiles: sidecars, createdMs, notes };
     return {
       ...file,
@@ -225,7 +201,10 @@ export class SnapshotDraft {
   async #indexManifest(vectors: Map<string, DeletedRows>, removed: ReadonlySet<string>): Promise<string | undefined> {
     const { paimon, snapshot } = this.parent;
     const earlier = snapshot ? await readVectorIndexes(paimon, snapshot, this.#reading) : [];
-    const isStale = ({ dataFile }: { dataFile: string }): boolean => vectors.has(dataFile) || removed.has(dataFile);
+    const isStale = ({ dataFile }: { dataFile: string }): boolean => {
+      const segment = segmentOfVector(dataFile);
+      return vectors.has(segment) || removed.has(segment);
+    };
     if (vectors.size === 0 && !earlier.some((file) => file.vectors.some(isStale))) return snapshot?.indexManifest?.name;
     const files: VectorFile[] = earlier
       .map((file) => ({ ...file, vectors: file.vectors.filter((range) => !isStale(range)) }))

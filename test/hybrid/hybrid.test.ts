@@ -66,6 +66,32 @@ test("DELETE reaches both halves, hidden rows too", async () => {
   expect(await shown(db, "t_REALTIME")).toEqual(["24 05 b", "25 05 b"]);
 });
 
+test("another engine sees the rows that a query does", async () => {
+  const { db, home } = await openOnDisk();
+  await db.query(create());
+  await db.query(`CREATE EXTERNAL CATALOG lake PROPERTIES ("type" = "paimon",
+    "paimon.catalog.type" = "filesystem", "paimon.catalog.warehouse" = "${home}")`);
+  const steps: [step: () => Promise<unknown>, visible: number, realtime: number][] = [
+    [() => db.insert("t", records("live", "24 05", "24 06", "24 12", "25 05", "25 06")), 5, 5],
+    [() => db.load("t", lines(records("load", "24 10"))), 4, 5],
+    [() => db.query("DELETE FROM t WHERE hour(at) = 6"), 3, 3],
+    [() => db.insert("t", records("late", "24 01", "24 02")), 3, 5],
+    [() => db.load("t", lines(records("load", "25 10"))), 3, 5],
+    [() => db.query("DELETE FROM t_REALTIME WHERE hour(at) = 1"), 3, 4],
+    [() => db.query("OPTIMIZE TABLE t"), 3, 4],
+    [() => db.query("DELETE FROM t_REALTIME WHERE hour(at) = 12"), 2, 3],
+    [() => db.query("TRUNCATE TABLE t_OFFLINE"), 0, 3],
+  ];
+  for (const [step, visible, realtime] of steps) {
+    await step();
+    await db.seal();
+    const fresh = await openAt(home);
+    const rows = await shown(fresh);
+    expect([rows.length, (await shown(fresh, "t_REALTIME")).length]).toEqual([visible, realtime]);
+    expect(await shown(fresh, "lake.`default`.t")).toEqual(rows);
+  }
+});
+
 test("loads from two processes at once both keep their coverage", async () => {
   const { db, home } = await openOnDisk();
   await db.query(create());

@@ -4,7 +4,7 @@ import type { LiveState } from "../../catalog/log-state.js";
 import type { Masks } from "../../catalog/masked-scan.js";
 import { OwnScan } from "../../catalog/own-scan.js";
 import { timeKeyOf } from "../../catalog/table-definition.js";
-import type { StoredSegment, TableState } from "../../catalog/table-state.js";
+import type { SegmentTimes, StoredSegment, TableState } from "../../catalog/table-state.js";
 import type { Arena } from "../../core/arena.js";
 import type { Address, Flat } from "../../core/vector.js";
 import type { Execution } from "../../exec/execution.js";
@@ -40,28 +40,58 @@ function marker(arena: Arena, coverage: Coverage, bits: Address): (times: Flat, 
     arena.runtime.kernels.markCovered(data, valid, length, ranges, coverage.length, bits, firstRow);
 }
 
+/** What is recorded of a segment's times, if that is of today's time column and this process's zone. */
+function timesOf(
+  { arena }: Execution,
+  { definition }: TableState,
+  { facts: { time } }: StoredSegment,
+): Partial<SegmentTimes> {
+  return time && time.of === timeKeyOf(definition) && time.zone === arena.runtime.setup.timeZone ? time : {};
+}
+
+/** The ranges of `coverage` that may hold a time of the segment. */
+export function rangesOver(
+  execution: Execution,
+  state: TableState,
+  segment: StoredSegment,
+  coverage: Coverage,
+): Coverage {
+  const { minMs = Number.NEGATIVE_INFINITY, maxMs = Number.POSITIVE_INFINITY } = timesOf(execution, state, segment);
+  return coverage.filter(([first, last]) => first <= maxMs && last >= minMs);
+}
+
+/** The segment's rows, deleted ones too, whose times `all` covers. Undefined if there is none. */
+export async function coveredIn(
+  execution: Execution,
+  state: TableState,
+  segment: StoredSegment,
+  all: Coverage,
+): Promise<DeletedRows | undefined> {
+  const { entry, rowCount } = segment;
+  const coverage = rangesOver(execution, state, segment, all);
+  if (coverage.length === 0) return undefined;
+  let known = coveredInFile.get(entry);
+  if (known?.ranges !== `${coverage}`) {
+    const [[first, last]] = coverage;
+    const { minMs = Number.NaN, maxMs = Number.NaN, untimed } = timesOf(execution, state, segment);
+    const rows =
+      untimed === 0 && first <= minMs && last >= maxMs
+        ? { bits: new Uint8Array(Math.ceil(rowCount / 8)).fill(0xff), count: rowCount }
+        : await readCovered(execution, state, segment, coverage);
+    known = { ranges: `${coverage}`, rows };
+    coveredInFile.set(entry, known);
+  }
+  return known.rows.count > 0 ? known.rows : undefined;
+}
+
 async function coveredSealed(execution: Execution, state: TableState): Promise<Masks["sealed"]> {
   const masks = new Map<string, DeletedRows>();
   const reading = { runtime: execution.arena.runtime, signal: execution.signal };
-  const timeKey = timeKeyOf(state.definition);
   for (const segment of segmentsIn("realtime", await state.segments(execution))) {
-    const { entry, rowCount, deletions, facts } = segment;
-    const isKnown = facts.time?.of === timeKey && facts.time?.zone === reading.runtime.setup.timeZone;
-    const { minMs = Number.NEGATIVE_INFINITY, maxMs = Number.POSITIVE_INFINITY } = (isKnown && facts.time) || {};
-    const coverage = coverageOf(state).filter(([first, last]) => first <= maxMs && last >= minMs);
-    if (coverage.length === 0) continue;
-    let known = coveredInFile.get(entry);
-    if (known?.ranges !== `${coverage}`) {
-      const isWhole = facts.time?.untimed === 0 && coverage[0][0] <= minMs && coverage[0][1] >= maxMs;
-      const rows = isWhole
-        ? { bits: new Uint8Array(Math.ceil(rowCount / 8)).fill(0xff), count: rowCount }
-        : await readCovered(execution, state, segment, coverage);
-      known = { ranges: `${coverage}`, rows };
-      coveredInFile.set(entry, known);
-    }
-    const { rows } = known;
-    if (rows.count === 0) continue;
-    masks.set(segment.name, deletions ? unionOfRows(rowCount, rows.bits, (await deletions.load(reading)).bits) : rows);
+    const { name, rowCount, deletions } = segment;
+    const rows = await coveredIn(execution, state, segment, coverageOf(state));
+    if (rows)
+      masks.set(name, deletions ? unionOfRows(rowCount, rows.bits, (await deletions.load(reading)).bits) : rows);
   }
   return masks;
 }

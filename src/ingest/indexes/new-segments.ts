@@ -6,7 +6,7 @@ import type { Execution } from "../../exec/execution.js";
 import type { DataFile } from "../../formats/paimon/index.js";
 import { childOf } from "../../storage/storage.js";
 import { immutableFile } from "../../storage/stored-file.js";
-import type { NewSegment } from "../snapshot-draft.js";
+import type { NewSegment } from "../new-segment.js";
 import { buildSidecar } from "./build.js";
 
 /**
