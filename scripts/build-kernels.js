@@ -3,6 +3,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 import { embedBinary } from "./embed-binary.js";
+import { orderFunctions } from "./order-kernels.js";
 
 const OUTPUT = "src/core/generated";
 
@@ -20,8 +21,13 @@ const signatures = [...compiled.get("kernels.d.ts").matchAll(/^export declare fu
   // Raw exports return 0 or 1 where the declarations promise a boolean.
   ([, signature]) => `  ${signature.replace(/\): boolean$/, "): number")};\n`,
 );
-const binary = JSON.stringify(embedBinary(compiled.get("kernels.wasm")));
+const isForRelease = !process.argv.includes("--names") && !process.argv.includes("--quick");
+const binary = isForRelease ? orderFunctions(compiled.get("kernels.wasm")) : compiled.get("kernels.wasm");
 
 mkdirSync(OUTPUT, { recursive: true });
 writeFileSync(`${OUTPUT}/kernels.ts`, `export interface Kernels {\n${signatures.join("")}}\n`);
-writeFileSync(`${OUTPUT}/binaries.ts`, `export const KERNELS: { words: string[]; text: string } = ${binary};\n`);
+writeFileSync(`${OUTPUT}/kernels.wasm`, binary);
+writeFileSync(
+  `${OUTPUT}/binaries.ts`,
+  `export const KERNELS: { words: string[]; text: string } = ${embedBinary(binary)};\n`,
+);

@@ -6,12 +6,15 @@ import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 import { promisify } from "node:util";
 import { gzipSync } from "node:zlib";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 import { minify } from "rolldown/utils";
 import { bundleConsole } from "./bundle-console.js";
+import { embedBinary } from "./embed-binary.js";
+import { privateMembers } from "./private-members.js";
 import { stripDocumentation } from "./strip-documentation.js";
 import { trimArrow } from "./trim-arrow.js";
 import { trimRe2js } from "./trim-re2js.js";
+import { renameExports } from "./wasm-sections.js";
 
 const BINARIES = "src/core/generated/binaries.ts";
 const OUTPUTS = { core: "dist/varietal.js", h3: "dist/h3.js", node: "dist/node.js", cli: "dist/cli.js" };
@@ -81,15 +84,33 @@ async function bundleCore() {
     entryPoints: ["src/index.ts"],
     minify: true,
     write: false,
-    plugins: [lazyArrow, stripDocumentation, trimArrow, trimRe2js, h3Beside],
+    plugins: [
+      lazyArrow,
+      stripDocumentation,
+      trimArrow,
+      trimRe2js,
+      h3Beside,
+      replacing(BINARIES, "export const KERNELS = KERNELS_TO_EMBED"),
+    ],
   });
+  const [{ text }] = bundle.outputFiles;
+  const mangleProps = new RegExp(`^(${privateMembers(text, Object.keys(bundle.metafile.inputs)).join("|")})$`);
+  const mangled = await transform(text, { minify: true, mangleProps, mangleCache: {} });
+  const kernels = readFileSync("src/core/generated/kernels.wasm");
+  const shortName = (name) => mangled.mangleCache[name] ?? name;
+  const embedded = embedBinary(renameExports(kernels, (name) => [shortName(name)]));
+  // For the `wasm` option of either bundle.
+  writeFileSync(
+    "dist/kernels.wasm",
+    renameExports(kernels, (name) => [...new Set([name, shortName(name)])]),
+  );
   // A second minifier, Oxc, takes off another 4%.
-  const { code, errors } = await minify("core.js", bundle.outputFiles[0].text, {
+  const { code, errors } = await minify("core.js", mangled.code, {
     module: true,
     compress: { target: "es2022" },
   });
   if (errors.length > 0) throw new Error(errors[0].message);
-  const [, body, list] = /^(.*)export\{([^}]*)\};?\s*$/s.exec(code);
+  const [, body, list] = /^(.*)export\{([^}]*)\};?\s*$/s.exec(code.replace("KERNELS_TO_EMBED", () => embedded));
   const exported = list.split(",").map((item) => item.split(" as "));
   const members = exported.map((names) => `${names.at(-1)}:${names[0]}`);
   const names = exported.map((each) => each.at(-1)).filter((name) => name !== "serveWorker");

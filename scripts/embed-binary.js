@@ -7,7 +7,7 @@ const SYMBOLS = Array.from({ length: 95 }, (_, index) => String.fromCharCode(32 
 );
 const SHIFTS = 2;
 
-/** `words` spells each byte value: the commonest in one character, and the others with a space or `!` before it. */
+/** An object literal, whose `words` spells each byte value: the commonest in one character, and the others with a space or `!` before it. */
 export function embedBinary(bytes) {
   const counts = new Uint32Array(256);
   for (const byte of bytes) counts[byte]++;
@@ -16,5 +16,5 @@ export function embedBinary(bytes) {
   const wordOf = [];
   for (const [rank, byte] of [...counts.keys()].sort((a, b) => counts[b] - counts[a]).entries())
     wordOf[byte] = words[rank];
-  return { words: wordOf, text: Array.from(bytes, (byte) => wordOf[byte]).join("") };
+  return JSON.stringify({ words: wordOf, text: Array.from(bytes, (byte) => wordOf[byte]).join("") });
 }

@@ -1,2 +1,2 @@
 export { avroBegin, avroReadBlock, avroRecordEnd, avroRowCount } from "./rows";
-export { inflate } from "./inflate";
+export { inflate, inflateConsumedBytes } from "./inflate";

@@ -148,3 +148,8 @@ export function inflate(arena: usize, at: usize, length: u32, limit: usize): usi
   }
   return changetype<usize>(out);
 }
+
+/** How much of its input this thread's latest `inflate` took. */
+export function inflateConsumedBytes(): u32 {
+  return <u32>((position + 7) >> 3);
+}

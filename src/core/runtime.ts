@@ -1,4 +1,3 @@
-import { instantiateSync } from "@assemblyscript/loader";
 import { COMMITTED_PAGES_ADDRESS, Fault } from "./abi.js";
 import { Arena } from "./arena.js";
 import { type ErrorCode, VarietalError } from "./errors.js";
@@ -79,14 +78,14 @@ export class Runtime {
     const host = {
       fail: (fault: Fault, reason: Address, at: Address): never => {
         this.faultAt = at >>> 0;
-        throw this.#errorFor(fault, exports.__getString(reason));
+        throw this.#errorFor(fault, this.#literalAt(reason));
       },
       loadZoneSpan: (second: number): void => {
         const { from, to, offset } = zoneSpanAt(setup.timeZone, second);
         this.kernels.zoneSetSpan(from, to, offset);
       },
     };
-    const { exports, instance } = instantiateSync(setup.modules.kernels, { env: { memory: setup.memory }, host });
+    const instance = new WebAssembly.Instance(setup.modules.kernels, { env: { memory: setup.memory }, host });
     this.kernels = instance.exports as unknown as Kernels;
     this.#makeViews();
   }
@@ -141,6 +140,11 @@ export class Runtime {
     this.#u32 = new Uint32Array(buffer);
     this.#i32 = new Int32Array(buffer);
     this.#view = new DataView(buffer);
+  }
+
+  /** AssemblyScript keeps a string as UTF-16, after its length in bytes. */
+  #literalAt(address: Address): string {
+    return new TextDecoder("utf-16le").decode(this.copyOut(address, this.u32[(address >>> 2) - 1]));
   }
 
   #errorFor(fault: Fault, reason: string): VarietalError {

@@ -62,6 +62,15 @@ describe.each([
   });
 });
 
+it("passes over a gzip member's extra field, name, comment and header CRC", () => {
+  const member = gzipSync("text");
+  member[3] = 0b11110;
+  const fields = Buffer.from("\x02\0\0\0name\0comment\0\x01\x02");
+  expect(expand("gzip", Buffer.concat([member.subarray(0, 10), fields, member.subarray(10)]), 4).toString()).toBe(
+    "text",
+  );
+});
+
 it("joins gzip members and checks each one's CRC", () => {
   const members = Buffer.concat([gzipSync("first "), gzipSync(""), gzipSync("second")]);
   expect(expand("gzip", members, 12).toString()).toBe("first second");

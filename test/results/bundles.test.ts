@@ -65,3 +65,10 @@ describe.runIf(process.features.require_module)("Node's bundle", () => {
     expect(evaluate("node.js", script + check)).toEqual([true, "7"]);
   });
 });
+
+it.each(["varietal.js", "node.js"])("%s runs on the package's kernels.wasm", (bundle) => {
+  const script = `const kernels = new WebAssembly.Module((await import("node:fs")).readFileSync("dist/kernels.wasm"));
+    const other = await (await import("./dist/${bundle}")).open(undefined, { wasm: { kernels } });
+    console.log(JSON.stringify((await other.query("SELECT upper('a') AS x")).rows));`;
+  expect(evaluate(bundle, script)).toEqual([{ x: "A" }]);
+});

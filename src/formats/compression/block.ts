@@ -37,11 +37,11 @@ const expand = (...[arena, codec, ...block]: Parameters<typeof decompress>): boo
     case "zstd":
       return zstdExpand(arena, ...block);
     default:
-      return expandInJavaScript(arena, codec, ...block);
+      return expandByHost(arena, codec, ...block);
   }
 };
 
-function expandInJavaScript(
+function expandByHost(
   arena: Arena,
   codec: "gzip" | "brotli",
   source: Address,
@@ -51,14 +51,14 @@ function expandInJavaScript(
 ): boolean {
   const { runtime } = arena;
   const host = runtime.codecs[codec];
-  if (!host && codec === "brotli") {
+  if (!host && codec === "gzip") return gzipExpand(arena, source, sourceLength, destination, size);
+  if (!host) {
     throw new VarietalError("UNSUPPORTED", "Brotli is not built in", {
       hint: "Pass a decompressor in the codecs option of open: { codecs: { brotli } }.",
     });
   }
   const compressed = runtime.copyOut(source, sourceLength);
   try {
-    if (!host) return gzipExpand(arena, compressed, destination, size);
     const expanded = host(compressed, size);
     if (expanded.length === size) runtime.u8.set(expanded, destination);
     return expanded.length === size;
