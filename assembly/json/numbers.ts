@@ -1,11 +1,9 @@
 import { Problem } from "../../src/formats/json/states";
 import { fitsInt64 } from "../number/int128";
-import { NumberSyntax, scannedDigitCount, scannedDouble, scannedExact, scannedIsInteger, scannedIsNegative, scannedWord, scanNumber } from "../number/parse";
+import { NumberSyntax, scannedDigitCount, scannedDouble, scannedExact, scannedIsInteger, scannedIsNegative, scannedLosesDigits, scannedWord, scanNumber } from "../number/parse";
 import { VariantBuilder } from "../variant/builder";
 import { byteAt, Char, refuse, scratch, textEnd } from "./text";
 
-/** A fraction with more digits than any double needs is kept as a decimal. */
-const MAX_DOUBLE_DIGITS: i64 = 17;
 const MAX_SAFE_INT64_DIGITS: i64 = 18;
 /** With no exponent, text that is shorter cannot overflow a double. */
 const MIN_OVERFLOWING_BYTES: usize = 309;
@@ -57,8 +55,9 @@ export function convertNumber(builder: VariantBuilder, start: usize): usize {
     builder.addInt(scannedIsNegative ? -scannedWord : scannedWord);
     return end;
   }
-  if (scannedDigitCount > MAX_DOUBLE_DIGITS && addExact(builder)) return end;
+  if (scannedIsInteger && addExact(builder)) return end;
   const value = scannedDouble(scratch.arena);
+  if (scannedLosesDigits(value) && addExact(builder)) return end;
   if (!isFinite(value)) return refuse(Problem.NumberTooLarge, start);
   builder.addDouble(value);
   return end;

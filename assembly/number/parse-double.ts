@@ -16,6 +16,11 @@ const INFINITY_BITS: u64 = 0x7ff0000000000000;
 const MAX_DECIDING_DIGITS: i32 = 768;
 /** Holds a limb count and a number of 2,700 bits, which neither side of a comparison passes. */
 const BIG_BYTES: usize = 512;
+/** Up to here, the nearest double is within half a unit of a decimal's last digit. */
+export const MAX_SAFE_WORD: u64 = 1 << 52;
+
+/** How far the latest result is from its decimal, in units of `word`. Set for a normal double, if `word` passes MAX_SAFE_WORD. */
+export let roundingError: f64 = 0;
 
 // @ts-ignore: decorator
 @inline
@@ -28,7 +33,7 @@ function smallPowerOfFive(exponent: i32): u64 {
  * `word` holds the first 19 of them, and its last digit counts 10^`power`.
  */
 export function nearestDouble(arena: usize, word: u64, power: i64, digits: usize, digitCount: i64): f64 {
-  if (word <= <u64>1 << 53 && abs(power) <= 22) {
+  if (word <= MAX_SAFE_WORD && abs(power) <= 22) {
     const places = <i32>abs(power);
     const scale = <f64>(<i64>smallPowerOfFive(places)) * <f64>(1 << places);
     return power < 0 ? <f64>(<i64>word) / scale : <f64>(<i64>word) * scale;
@@ -67,6 +72,8 @@ export function nearestDouble(arena: usize, word: u64, power: i64, digits: usize
   let isUp = rest >= half;
   // The difference wraps above the half, which spares a branch that goes either way.
   if (half - rest <= doubt && (!isUp || low == 0)) isUp = roundsUp(arena, mantissa, exponent, <i32>power, digits, digitCount);
+  const above = <f64>(<i64>(rest - (isUp ? half << 1 : 0))) + <f64>(<i64>(low >> 11)) / <f64>(<i64>1 << 53);
+  roundingError = (abs(above) * <f64>(<i64>(word >> 1))) / <f64>(<i64>(high >> 1));
   // The mantissa's leading bit, and any carry out of it, add to the exponent field.
   const bits = (<u64>(exponent - SUBNORMAL_EXPONENT) << 52) + mantissa + <u64>isUp;
   return reinterpret<f64>(min(bits, INFINITY_BITS));

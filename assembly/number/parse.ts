@@ -1,7 +1,8 @@
 // Decimal text to numbers. `scanNumber` reads the text, and the `scanned*` functions then convert what it last read on
 // this thread, so a caller can choose the type after seeing the digits. The text must stay in place meanwhile.
 import { MAX_DIGITS, multiplyHigh, negatedHigh, powerOfTen } from "./int128";
-import { nearestDouble } from "./parse-double";
+import { MAX_SAFE_WORD, nearestDouble, roundingError } from "./parse-double";
+import { findShortest, shortestDigits } from "./shortest";
 
 export const enum NumberSyntax {
   /** RFC 8259. */
@@ -11,6 +12,8 @@ export const enum NumberSyntax {
 }
 
 const MAX_WORD_DIGITS: i32 = 19;
+/** No double needs more. */
+const MAX_DOUBLE_DIGITS: i64 = 17;
 /** Written exponents stop growing here, far past anything that the digits of a 4 GB text could cancel. */
 const EXPONENT_CAP: i64 = 1 << 40;
 
@@ -118,6 +121,23 @@ export function scannedDouble(arena: usize): f64 {
   const word = dropped ? digitsBetween(0, MAX_WORD_DIGITS) : scannedWord;
   const magnitude = nearestDouble(arena, word, lastPower + dropped, firstDigit, scannedDigitCount);
   return reinterpret<f64>(reinterpret<u64>(magnitude) | (<u64>scannedIsNegative << 63));
+}
+
+/** Whether the text is no way to print `value`, which `scannedDouble` has just given: as 9007199254740993.0 is none. */
+// @ts-ignore: decorator
+@inline
+export function scannedLosesDigits(value: f64): bool {
+  if (scannedDigitCount > MAX_DOUBLE_DIGITS) return true;
+  // A printer rounds a tie to the even digit.
+  return scannedWord > MAX_SAFE_WORD && roundingError > (scannedWord & 1 ? 0.499999 : 0.500001) && !isShortest(value);
+}
+
+function isShortest(value: f64): bool {
+  if (value == 0 || !isFinite(value)) return false;
+  findShortest(value, false);
+  let digits = scannedWord;
+  while (digits % 10 == 0) digits /= 10;
+  return digits == shortestDigits;
 }
 
 /**

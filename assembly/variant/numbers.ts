@@ -1,7 +1,7 @@
 // Trusted Variants where a number is wanted.
 import { arenaAllocate } from "../core/arena";
 import { compare128, fitsInt64, remainderHigh, remainderLow, resultHigh, resultLow, scaleDown128 } from "../number/int128";
-import { scannedDigitCount, scannedDouble, scannedExact, scannedIsInteger } from "../number/parse";
+import { scannedDouble, scannedExact, scannedIsInteger, scannedLosesDigits } from "../number/parse";
 import { floatingAsDecimal } from "../number/shortest";
 import { bytesLength, bytesStart, isNumberType, Primitive, typeOf, variantSlot } from "./layout";
 import { scanWholeNumber } from "./number-text";
@@ -9,7 +9,6 @@ import { packedCopy } from "./rows";
 import { encodeDecimal, encodePrimitive, MAX_FIXED_BYTES, narrowestDecimal, narrowestInt } from "./scalars";
 import { isFloatingType, numberAsDecimal, numberAsDouble } from "./values";
 
-const MAX_DOUBLE_DIGITS: i64 = 17;
 /** Every integer of smaller magnitude is a double. */
 const EXACT_LIMIT: f64 = 9007199254740992;
 
@@ -17,11 +16,9 @@ const EXACT_LIMIT: f64 = 9007199254740992;
 function encodeAsNumber(arena: usize, to: usize, value: usize, type: Primitive): u32 {
   if (type == Primitive.True || type == Primitive.False) return encodePrimitive(to, Primitive.Int8, <u64>(type == Primitive.True));
   if (type != Primitive.String || !scanWholeNumber(bytesStart(value), bytesLength(value))) return 0;
-  const scale = scannedIsInteger || scannedDigitCount > MAX_DOUBLE_DIGITS ? scannedExact(to) : -1;
-  if (scale < 0) {
-    const number = scannedDouble(arena);
-    return isFinite(number) ? encodePrimitive(to, Primitive.Double, reinterpret<u64>(number)) : 0;
-  }
+  const number = scannedDouble(arena);
+  const scale = scannedIsInteger || scannedLosesDigits(number) ? scannedExact(to) : -1;
+  if (scale < 0) return isFinite(number) ? encodePrimitive(to, Primitive.Double, reinterpret<u64>(number)) : 0;
   const low = load<u64>(to);
   const high = load<i64>(to, 8);
   if (scale == 0 && fitsInt64(low, high)) return encodePrimitive(to, narrowestInt(low), low);

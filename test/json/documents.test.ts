@@ -95,9 +95,25 @@ describe("numbers", () => {
     ["1.23456789012345678", typed.decimal("1.23456789012345678")],
     ["1.234567890123456789e20", typed.decimal("123456789012345678900")],
     ["1.23456789012345678e-30", typed.double(Number("1.23456789012345678e-30"))],
+    ["9007199254740993.0", typed.decimal("9007199254740993.0")],
+    ["9.007199254740993e15", typed.decimal("9007199254740993")],
+    ["123456789012345.68", typed.decimal("123456789012345.68")],
+    ["1234567890123456.7", typed.decimal("1234567890123456.7")],
+    ["9007199254740992.0", typed.double(2 ** 53)],
+    ["0.10000000000000001", typed.double(0.1)],
+    ["0.30000000000000000", typed.double(0.3)],
     ["1e-999", typed.double(0)],
   ])("stores %s in the right type", (text, expected) => {
     expect([...variantBytesAt(runtime, vectorsOf([text], [[]])[0], 0).value]).toEqual(expected.bytes);
+  });
+
+  it("keeps a double that was printed in full or in short a double", () => {
+    const powers = Array.from({ length: 100 }, (_, power) => 2 ** (power - 50));
+    const random = fc.sample(fc.noBias(fc.integer()), { seed: 1, numRuns: 3000 });
+    const doubles = [...powers, ...random.map((n, at) => (n / 7) * 2 ** (at % 50) * 1e-9), ...random.map(Math.sin)];
+    const inFull = random.map((n, at) => Math.sin(n).toExponential(15 + (at % 2)));
+    const rows = [...doubles.map((value) => value.toExponential()), ...inFull];
+    expect(extract(rows, [])[0]).toEqual(rows.map(Number));
   });
 
   it("agrees with Number for each count of digits before and after the point", () => {
