@@ -16,7 +16,7 @@ export interface Token extends Span {
 
 const MAX_LENGTH = 16 << 20;
 
-const BLANKS = /\s+|--[^\n]*/y;
+const BLANKS = /\s+|--[^\n\r]*/y;
 const WORD = /[\p{L}_$][\p{L}\p{M}\p{N}_$]*/uy;
 const KEY = /[\p{L}\p{M}\p{N}_$]+/uy;
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
@@ -96,7 +96,7 @@ export function tokenize(sql: string, dialect?: Dialect): Token[] {
     // In `map{key:value}` the colon starts no parameter.
     const name = sql[at] === ":" && !(endsValue && openBraces > 0) ? match(WORD, at + 1) : undefined;
     if (name || sql[at] === "?") return token("parameter", name ?? "", at + 1 + (name?.length ?? 0));
-    const symbol = match(SYMBOL) ?? refuse(`Unexpected character ${JSON.stringify(sql[at])}`);
+    const symbol = match(SYMBOL) ?? refuse(`Unexpected character ${JSON.stringify([...sql.slice(at, at + 2)][0])}`);
     openBraces += Number(symbol === "{") - Number(symbol === "}");
     return token("symbol", symbol, at + symbol.length, symbol === "&&" ? "AND" : symbol);
   };
