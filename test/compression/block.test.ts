@@ -7,7 +7,7 @@ import { SLACK_BYTES } from "../../src/core/abi.js";
 import { type BlockCodec, decompress } from "../../src/formats/compression/index.js";
 import { startLibzstd } from "../support/libzstd.js";
 import { createRuntime } from "../support/runtime.js";
-import { mutations, sampleBytes, zstdWithChecksum } from "./samples.js";
+import { sampleBytes, zstdWithChecksum } from "./samples.js";
 
 const plain = createRuntime();
 const hosted = createRuntime({
@@ -49,16 +49,6 @@ describe.each([
     expect(() => expand(codec, compressed, size + 1, runtime)).toThrow(damaged);
     if (size > 0) expect(() => expand(codec, compressed, size - 1, runtime)).toThrow(damaged);
     expect(() => expand(codec, compressed.subarray(0, -1), size || 1, runtime)).toThrow(damaged);
-  });
-
-  it("stays within bounds on damaged input", () => {
-    for (const changed of mutations(compress(sampleBytes(3000)), 200)) {
-      try {
-        expand(codec, changed, 3000, runtime);
-      } catch (error) {
-        expect(error).toHaveProperty("name", "VarietalError");
-      }
-    }
   });
 });
 

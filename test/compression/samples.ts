@@ -11,16 +11,6 @@ export function sampleBytes(length: number, seed = 1): Uint8Array {
   return new TextEncoder().encode(text).slice(0, length);
 }
 
-/** Copies of `bytes` that each have one byte changed. */
-export function mutations(bytes: Uint8Array, count: number, seed = 1): Uint8Array[] {
-  const change = fc.noBias(fc.tuple(fc.nat(bytes.length - 1), fc.integer({ min: 1, max: 255 })));
-  return fc.sample(change, { seed, numRuns: count }).map(([at, flip]) => {
-    const changed = Uint8Array.from(bytes);
-    changed[at] ^= flip;
-    return changed;
-  });
-}
-
 /** The library must have been initialised. */
 export function zstdWithChecksum(original: Uint8Array): Uint8Array {
   const frame = Buffer.concat([zstdCompress(original), Buffer.alloc(4)]);

@@ -1,8 +1,9 @@
 import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, it } from "vitest";
 import { decompressStream, type StreamCodec, sniffCompression } from "../../src/formats/compression/index.js";
+import { mutants } from "../fuzz/mutate.js";
 import { startLibzstd } from "../support/libzstd.js";
-import { mutations, sampleBytes, zstdWithChecksum } from "./samples.js";
+import { sampleBytes, zstdWithChecksum } from "./samples.js";
 
 beforeAll(startLibzstd);
 
@@ -36,7 +37,7 @@ describe.each([
 
   it("never ends well with wrong bytes", async () => {
     const original = sampleBytes(4000);
-    for (const changed of mutations(compress(original), 150)) {
+    for (const changed of mutants(compress(original), 150)) {
       await expand(codec, pieces(changed)).then(
         (bytes) => expect(bytes.equals(original)).toBe(true),
         (error) => expect(error.name).toBe("VarietalError"),

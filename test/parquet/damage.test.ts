@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { VarietalError } from "../../src/core/errors.js";
 import { Physical } from "../../src/formats/parquet/elements.js";
 import { footerLength, ParquetReader, parseFooter } from "../../src/formats/parquet/index.js";
-import { mutations } from "../compression/samples.js";
+import { mutants } from "../fuzz/mutate.js";
 import { dataPath, describeWithData } from "../support/data.js";
 import { createRuntime } from "../support/runtime.js";
 import {
@@ -121,7 +121,7 @@ describe("a footer", () => {
   });
 });
 
-describeWithData("sample files with one byte changed", () => {
+describeWithData("sample files that are damaged", () => {
   const runtime = createRuntime({ memoryLimit: 32 << 20 });
 
   it.each(["datapage_v1-snappy-compressed-checksum", "rle-dict-snappy-checksum"])("%s fails its checksum", (name) => {
@@ -145,7 +145,7 @@ describeWithData("sample files with one byte changed", () => {
     const rowCount = new TestFile(original).columns()[0].length;
     const before = runtime.kernels.heapUsedBytes();
     let failures = 0;
-    for (const changed of mutations(original, 250)) {
+    for (const changed of mutants(original, 250)) {
       let file: TestFile | undefined;
       try {
         file = new TestFile(changed, runtime);
