@@ -1,6 +1,8 @@
 // What all the cells of a column could be, and their conversion to the spelling that CAST knows.
 import { CensusWord, Seen, Spelling } from "../../src/formats/csv/abi";
-import { arenaAllocatePacked } from "../core/arena";
+import { arenaAllocate, arenaAllocatePacked } from "../core/arena";
+import { equalBytes } from "../core/bytes";
+import { NumberSyntax, scannedDouble, scannedLosesDigits, scanNumber } from "../number/parse";
 import { momentNanos } from "../time/moment";
 import { parseDateTime, parseTime } from "../time/parse";
 import { parseBooleanWord } from "../variant/number-text";
@@ -11,15 +13,17 @@ import { SPACE } from "./records";
 /** Longer cells are text. */
 const MAX_TYPED_BYTES: u32 = 96;
 const MAX_DATE_BYTES: u32 = 10;
+const SPARE_MISFITS: u32 = 8;
 
+let scratchArena: usize = 0;
 /** This thread's room for one respelled cell. */
 let scratch: usize = 0;
 /** Set by `trim`. */
 let cellEnd: usize = 0;
 
-/** `room` takes 128 bytes. */
-export function csvBeginCensus(room: usize): void {
-  scratch = room;
+export function csvBeginCensus(arena: usize): void {
+  scratchArena = arena;
+  scratch = arenaAllocate(arena, MAX_TYPED_BYTES + DATE_GROWTH_BYTES);
 }
 
 // @ts-ignore: decorator
@@ -38,25 +42,39 @@ function raise(word: usize, value: u32): void {
   store<u32>(word, max(load<u32>(word), value));
 }
 
-/** Whether the cell is an integer of up to seven digits, as most numbers are. */
-// @ts-ignore: decorator
-@inline
-function isSmallInteger(at: usize, length: u32): bool {
-  const bytes = load<u64>(at) ^ 0x3030303030303030;
-  const digits = <u32>ctz((bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080) >> 3;
-  return length < 8 && digits >= length && (<u8>bytes != 0 || length == 1);
-}
-
-/** Adds a cell to its column's entry. */
+/** Adds a cell to its column's entry. Most numbers are short, and have no sign or mark but a point that only one reading allows. */
 // @ts-ignore: decorator
 @inline
 export function countCell(entry: usize, at: usize, length: u32): void {
   if (!length) return;
-  if (!isSmallInteger(at, length)) return countOther(entry, trim(at, length), cellEnd);
-  store<u32>(entry, load<u32>(entry) | (Spelling.Any & ~Spelling.Number));
-  store<u32>(entry, load<u32>(entry, 4) | Seen.Value | Seen.Digits, 4);
-  raise(entry + (CensusWord.Whole << 2), length);
-  raise(entry + (CensusWord.CommaWhole << 2), length);
+  const bytes = v128.load(at);
+  const others = ~i8x16.bitmask(i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(0x30)), i8x16.splat(10))) & ((1 << length) - 1);
+  const whole = others ? <u32>ctz(others) : length;
+  const ruledOut = load<u32>(entry);
+  const isPlain = length < 16 && whole != 0 && (load<u8>(at) != 0x30 || whole == 1) && !(ruledOut & Spelling.Point);
+  if (!isPlain || (others && (others & (others - 1) || load<u8>(at + whole) != POINT || whole == length - 1 || !(ruledOut & Spelling.Comma))))
+    return countOther(entry, trim(at, length), cellEnd);
+  store<u32>(entry, ruledOut | (Spelling.Any & ~Spelling.Number));
+  store<u32>(entry, load<u32>(entry, 4) | Seen.Value | Seen.Digits | (others ? Seen.Point : 0), 4);
+  raise(entry + (CensusWord.Whole << 2), whole);
+  raise(entry + ((others ? CensusWord.Scale : CensusWord.CommaWhole) << 2), others ? length - whole - 1 : whole);
+  addOne(entry + (CensusWord.Values << 2));
+}
+
+// @ts-ignore: decorator
+@inline
+function addOne(word: usize): u32 {
+  store<u32>(word, load<u32>(word) + 1);
+  return load<u32>(word);
+}
+
+/** One makes its column text. The census goes on while they are few, so that a warning can name the first. */
+function countMisfit(entry: usize, at: usize, length: u32): void {
+  const first = entry + (CensusWord.Misfit << 2);
+  store<u32>(entry, load<u32>(entry, 4) | Seen.Value, 4);
+  if (!load<u32>(first)) store<u64>(first, <u64>at | (<u64>length << 32));
+  else if (length == load<u32>(first, 4) && equalBytes(at, load<usize>(first), length)) return;
+  if (addOne(entry + (CensusWord.Misfits << 2)) > load<u32>(entry + (CensusWord.Values << 2)) + SPARE_MISFITS) store<u32>(entry, Spelling.Any);
 }
 
 function countOther(entry: usize, at: usize, end: usize): void {
@@ -66,9 +84,14 @@ function countOther(entry: usize, at: usize, end: usize): void {
   let fits: u32 = 0;
   let seen: u32 = Seen.Value;
   for (let spelling: u32 = Spelling.Point; spelling <= <u32>Spelling.Comma; spelling <<= 1) {
-    if (!(open & spelling) || !respellNumber(at, end, spelling == Spelling.Point ? POINT : COMMA, scratch)) continue;
+    const stop = open & spelling ? respellNumber(at, end, spelling == Spelling.Point ? POINT : COMMA, scratch) : 0;
+    if (!stop) continue;
     fits |= spelling;
     seen |= numberSeen;
+    if (fractionDigits && wholeDigits + fractionDigits > 15) {
+      scanNumber(scratch, stop, NumberSyntax.Sql);
+      if (scannedLosesDigits(scannedDouble(scratchArena))) seen |= Seen.LongFraction;
+    }
     const words = entry + ((spelling == Spelling.Point ? CensusWord.Whole : CensusWord.CommaWhole) << 2);
     raise(words, wholeDigits);
     raise(words + 4, fractionDigits);
@@ -92,7 +115,11 @@ function countOther(entry: usize, at: usize, end: usize): void {
   }
   if (!fits && open & Spelling.Time && parseTime(at, length)) fits = Spelling.Time;
   if (!fits && open & Spelling.Boolean && parseBooleanWord(at, length) >= 0) fits = Spelling.Boolean;
-  if (!fits && load<u32>(entry, 4) & Seen.Lenient) return;
+  if (!fits) {
+    if (!(load<u32>(entry, 4) & Seen.Lenient)) countMisfit(entry, at, length);
+    return;
+  }
+  addOne(entry + (CensusWord.Values << 2));
   store<u32>(entry, load<u32>(entry) | (Spelling.Any & ~fits));
   store<u32>(entry, load<u32>(entry, 4) | seen, 4);
   const example = entry + (CensusWord.Example << 2);

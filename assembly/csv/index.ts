@@ -1,3 +1,3 @@
 export { csvBeginCensus, csvNonFinite, csvRespell } from "./census";
 export { csvLastBorder, csvReaderCreate, csvReadRecord } from "./records";
-export { csvFindMisfit, csvIsUtf8, csvSplit, csvSplitValues, csvValidity } from "./rows";
+export { csvDropZeroFractions, csvFindMisfit, csvIsUtf8, csvSplit, csvSplitValues, csvValidity } from "./rows";

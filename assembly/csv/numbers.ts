@@ -79,17 +79,12 @@ export function respellNumber(at: usize, end: usize, mark: i32, out: usize): usi
   }
   const whole = <u32>(out - digits);
   if ((groupEnd && out != groupEnd) || (whole > 1 && load<u8>(digits) == ZERO)) return 0;
-  let significant = whole && load<u8>(digits) != ZERO ? whole : 0;
   let scale: u32 = 0;
   if (at < end && <i32>load<u8>(at) == mark) {
     seen |= mark == POINT ? Seen.Point : Seen.Comma;
     store<u8>(out++, POINT);
-    for (at++; at < end && isDigit(load<u8>(at)); at++, scale++) {
-      significant += <u32>(significant != 0 || load<u8>(at) != ZERO);
-      store<u8>(out++, load<u8>(at));
-    }
+    for (at++; at < end && isDigit(load<u8>(at)); at++, scale++) store<u8>(out++, load<u8>(at));
     if (!scale) return 0;
-    if (significant > 17 || whole > 15) seen |= Seen.LongFraction;
   } else {
     if (!whole || needsFraction || (sign == PLUS && whole >= TELEPHONE_DIGITS)) return 0;
     if (whole > 15) seen |= Seen.LongInteger;

@@ -24,6 +24,19 @@ export function findEither(at: usize, end: usize, a: i32, b: i32): usize {
   return end;
 }
 
+/** A bit for each of 64 bytes that is a newline or one of these two. */
+// @ts-ignore: decorator
+@inline
+function findMarks(at: usize, a: i32, b: i32): u64 {
+  let marks: u64 = 0;
+  for (let offset: u32 = 0; offset < 64; offset += 16) {
+    const bytes = v128.load(at + offset);
+    const either = v128.or(i8x16.eq(bytes, i8x16.splat(<i8>a)), i8x16.eq(bytes, i8x16.splat(<i8>b)));
+    marks |= <u64>i8x16.bitmask(v128.or(either, i8x16.eq(bytes, i8x16.splat(<i8>NEWLINE)))) << offset;
+  }
+  return marks;
+}
+
 /** Starts with the words of `ReaderWord`. */
 @unmanaged
 export class CsvReader {
@@ -35,6 +48,7 @@ export class CsvReader {
   cells: usize;
   rowCount: u32;
   blankCount: u32;
+  lastRow: usize;
   /** Whether the record has no value. */
   isBlank: u32;
   flags: CsvFlag;
@@ -45,11 +59,76 @@ export class CsvReader {
   escape: i32;
   nullText: usize;
   nullLength: u32;
+  /** A record that starts with it has no cells. */
+  skipPrefix: usize;
+  skipLength: u32;
+  /** Whether the dialect allows `readCommon`. */
+  isCommon: bool;
   arena: usize;
   room: Buffer;
 
   /** Reads the record at `at`. It goes on past a problem, so that `next` is always a record's start. */
-  read(at: usize, end: usize): void {
+  @inline read(at: usize, end: usize): void {
+    this.problem = CsvProblem.None;
+    if (!this.isCommon || !this.readCommon(at, end)) this.readAny(at, end);
+    const skipLength = this.skipLength;
+    if (!skipLength || <usize>skipLength > end - at || !equalBytes(at, this.skipPrefix, skipLength)) return;
+    if (this.problem != CsvProblem.UnclosedQuote) this.problem = this.cellCount = 0;
+  }
+
+  /** Goes from mark to mark. Gives up on a record that is blank, bad or unended, has stray quotes or outgrows the room. */
+  private readCommon(start: usize, end: usize): bool {
+    const delimiter = this.delimiter;
+    const quote = this.quote;
+    const cells = this.room.start;
+    const cellsEnd = cells + this.room.capacity;
+    let out = cells;
+    let base = start;
+    let marks = findMarks(base, delimiter, quote);
+    // The quotes that the cell has had so far: it is open while they are odd.
+    let quotes: u32 = 0;
+    let closedAt: usize = 0;
+    while (true) {
+      while (!marks) {
+        base += 64;
+        if (base >= end) return false;
+        marks = findMarks(base, delimiter, quote);
+      }
+      const at = base + <usize>ctz(marks);
+      marks &= marks - 1;
+      if (at >= end) return false;
+      const byte = <i32>load<u8>(at);
+      if (byte == quote) {
+        if (!(quotes & 1) && at != (quotes ? closedAt : start)) return false;
+        quotes++;
+        closedAt = at + 1;
+        continue;
+      }
+      if (quotes & 1) continue;
+      const stop = byte == NEWLINE && at > start && load<u8>(at - 1) == RETURN ? at - 1 : at;
+      let length = <u32>(stop - start);
+      if (quotes) {
+        if (stop != closedAt) return false;
+        const first = start + 1;
+        start = quotes > 2 ? arenaAllocatePacked(this.arena, length) : first;
+        length = quotes > 2 ? this.unescape(first, stop - 1, start) : length - 2;
+        quotes = 0;
+      } else start = select<usize>(start, 0, length != 0);
+      if (out == cellsEnd) return false;
+      store<u64>(out, <u64>start | (<u64>length << 32));
+      out += 8;
+      start = at + 1;
+      if (byte == NEWLINE) break;
+    }
+    this.cells = cells;
+    this.cellCount = <u32>(out - cells) >> 3;
+    this.isBlank = 0;
+    this.next = start;
+    for (let cell = cells; cell < out; cell += 8) if (load<u32>(cell, 4) && load<u8>(load<usize>(cell)) != SPACE) return true;
+    return false;
+  }
+
+  private readAny(at: usize, end: usize): void {
     const delimiter = this.delimiter;
     const quote = this.quote;
     const trims = this.flags & CsvFlag.TrimsSpaces;
@@ -58,7 +137,6 @@ export class CsvReader {
     let lengths: u32 = 0;
     let quotedCount: u32 = 0;
     room.length = 0;
-    this.problem = CsvProblem.None;
     while (true) {
       let start = at;
       let length: u32;
@@ -120,17 +198,25 @@ export class CsvReader {
   }
 
   private unescape(at: usize, end: usize, out: usize): u32 {
-    let length: u32 = 0;
-    for (; at < end; at++) {
-      if (<i32>load<u8>(at) == this.quote || <i32>load<u8>(at) == this.escape) at++;
-      store<u8>(out + length++, load<u8>(at));
+    const quote = i8x16.splat(<i8>this.quote);
+    const escape = i8x16.splat(<i8>this.escape);
+    const start = out;
+    while (at < end) {
+      const bytes = v128.load(at);
+      const plain = min<usize>(ctz(i8x16.bitmask(v128.or(i8x16.eq(bytes, quote), i8x16.eq(bytes, escape))) | 0x10000), end - at);
+      v128.store(out, bytes);
+      out += plain;
+      at += plain;
+      if (plain == 16 || at == end) continue;
+      store<u8>(out++, load<u8>(at, 1));
+      at += 2;
     }
-    return length;
+    return <u32>(out - start);
   }
 }
 
 /** Cells that had escapes are copied to `arena`; the others point into the text. */
-export function csvReaderCreate(arena: usize, delimiter: i32, quote: i32, escape: i32, flags: CsvFlag, nullText: usize, nullLength: u32): usize {
+export function csvReaderCreate(arena: usize, delimiter: i32, quote: i32, escape: i32, flags: CsvFlag, nullText: usize, nullLength: u32, skipPrefix: usize, skipLength: u32): usize {
   const reader = changetype<CsvReader>(arenaAllocateZeroed(arena, offsetof<CsvReader>()));
   reader.arena = arena;
   reader.delimiter = delimiter;
@@ -139,6 +225,9 @@ export function csvReaderCreate(arena: usize, delimiter: i32, quote: i32, escape
   reader.flags = flags;
   reader.nullText = nullText;
   reader.nullLength = nullLength;
+  reader.skipPrefix = skipPrefix;
+  reader.skipLength = skipLength;
+  reader.isCommon = quote >= 0 && escape == quote && delimiter != quote && !nullLength && !(flags & CsvFlag.TrimsSpaces);
   reader.room = Buffer.create(arena);
   return changetype<usize>(reader);
 }

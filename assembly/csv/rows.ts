@@ -3,6 +3,7 @@ import { CensusWord, CsvFlag, CsvProblem, Spelling } from "../../src/formats/csv
 import { Buffer } from "../core/buffer";
 import { isUtf8, utf8SequenceLength } from "../core/utf8";
 import { countCell } from "./census";
+import { POINT } from "./numbers";
 import { CsvReader, findEither, SPACE } from "./records";
 
 export function csvIsUtf8(text: usize, length: u32): bool {
@@ -23,6 +24,7 @@ function fitToWidth(reader: CsvReader, width: u32, at: usize): void {
   for (let cell = width; cell < count; cell++) if (load<u32>(reader.cells + (cell << 3), 4)) reader.note(CsvProblem.CellCount, at);
   if (count > width) return;
   if (!reader.isBlank && !(reader.flags & CsvFlag.PadsRows)) return reader.note(CsvProblem.CellCount, at);
+  reader.room.length = count << 3;
   for (let cell = count; cell < width; cell++) reader.room.push<u64>(0);
   reader.cells = reader.room.start;
 }
@@ -48,6 +50,7 @@ export function csvSplit(
   const outputsEnd = outputs + (outputCount << 3);
   for (; at < end; at = reader.next) {
     reader.read(at, end);
+    if (!reader.cellCount) continue;
     if (!isKnownUtf8) checkUtf8(reader, at, reader.next);
     if (reader.isBlank && !reader.problem && !(reader.flags & CsvFlag.KeepsBlankRows)) {
       const isFull = reader.cellCount == width;
@@ -59,6 +62,7 @@ export function csvSplit(
     const cells = reader.cells;
     const row = <usize>reader.rowCount << 3;
     reader.rowCount++;
+    reader.lastRow = at;
     if (starts) store<u64>(starts + row, at);
     for (let output = outputs; output < outputsEnd; output += 8) store<u64>(load<usize>(output, 4) + row, load<u64>(cells + (load<u32>(output) << 3)));
     if (!census) continue;
@@ -83,6 +87,18 @@ export function csvValidity(slots: usize, count: u32, dropsBlanks: bool, valid: 
     nulls += <u32>(at == 0);
   }
   return nulls;
+}
+
+/** Ends each cell such as `12.0` before its point, for CAST takes no fraction for an integer. `12.000` may be thousands. */
+export function csvDropZeroFractions(slots: usize, count: u32): void {
+  for (; count; count--, slots += 8) {
+    const start = load<usize>(slots);
+    let end = start + load<u32>(slots, 4);
+    while (end > start && load<u8>(end - 1) == SPACE) end--;
+    const last = end;
+    while (end > start && load<u8>(end - 1) == 0x30) end--;
+    if (last - end != 3 && end > start + 1 && load<u8>(end - 1) == POINT) store<u32>(slots, end - 1 - start, 4);
+  }
 }
 
 /** Cuts each cell at `delimiter`. Returns the parts' slots; `ranges` gets each row's first part and number of parts. */

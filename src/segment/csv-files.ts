@@ -4,12 +4,14 @@ import { Layout } from "../core/abi.js";
 import { VarietalError } from "../core/errors.js";
 import { RecentMap } from "../core/recent-map.js";
 import { type Field, layoutOf, type SqlType, VARCHAR } from "../core/types.js";
-import { CensusWord, CsvFlag } from "../formats/csv/abi.js";
-import { addTallies, chooseReadings, NO_CELLS, type Tally } from "../formats/csv/census.js";
+import { CensusWord } from "../formats/csv/abi.js";
+import { addCensuses, addTallies, type Census, NO_CELLS, NO_ROWS, type Tally } from "../formats/csv/census.js";
 import type { CsvColumn } from "../formats/csv/decode.js";
 import { type CsvLayout, findLayout, textStart } from "../formats/csv/layout.js";
 import { cutCsvPieces, type Start } from "../formats/csv/pieces.js";
 import { type Dialect, LINES } from "../formats/csv/reader.js";
+import { chooseReadings } from "../formats/csv/readings.js";
+import { columnWarning, fileWarnings } from "../formats/csv/warnings.js";
 import { NEWLINE } from "../formats/json/bytes.js";
 import type { StoredFile } from "../storage/stored-file.js";
 import { extensionOf } from "./file-formats.js";
@@ -22,6 +24,7 @@ const HEAD_BYTES = 64 << 10;
 const MAX_HEAD_BYTES = 16 << 20;
 /** Files that are read together with others may take other types. */
 const REMEMBERED_READINGS = 4;
+const MAX_COLUMN_WARNINGS = 10;
 
 function cutter(file: RecordFile, dialect: Dialect, start: Start): RecordFormat["cut"] {
   return ({ arena }, source) => cutCsvPieces(arena, source, dialect, start, file.pieceBytes);
@@ -45,8 +48,7 @@ export function needsCensus({ csv, columnTypes = [] }: TableOptions): boolean {
 }
 
 export class CsvFile {
-  /** For each column, once the census is done. */
-  tallies: readonly Tally[] | undefined;
+  census: Census | undefined;
   /** None is empty, and no two differ only in case. */
   readonly names: readonly string[];
   readonly #segments = new RecentMap<string, RecordSegment>(REMEMBERED_READINGS);
@@ -85,8 +87,13 @@ export class CsvFile {
     this.file.stored = stored;
   }
 
-  /** Scanning it adds to `tallies`. */
-  censusSegment(context: SegmentContext, tallies: Tally[], lenient: readonly number[], skips: boolean): RecordSegment {
+  /** Scanning it gives `add` the census of each piece, in order. */
+  censusSegment(
+    context: SegmentContext,
+    add: (census: Census) => void,
+    lenient: readonly number[],
+    skips: boolean,
+  ): RecordSegment {
     const { file } = this;
     const { dialect, start } = this.layout;
     return new RecordSegment(context, file, {
@@ -94,13 +101,7 @@ export class CsvFile {
       skips,
       decoding: { kind: "census", dialect, lenient },
       cut: cutter(file, dialect, start),
-      onReport: (report) =>
-        report.tallies?.forEach(({ example, ...counts }, index) => {
-          tallies[index] = addTallies(tallies[index], {
-            ...counts,
-            example: example && { ...example, file: file.spec.name },
-          });
-        }),
+      onReport: ({ census }) => census && add(census),
     });
   }
 
@@ -125,6 +126,25 @@ export class CsvFile {
 
 const fold = (name: string): string => name.toLowerCase();
 
+async function countCells(
+  context: TableContext,
+  files: readonly CsvFile[],
+  declarations: ReadonlyMap<string, Field>,
+  skips: boolean,
+): Promise<void> {
+  const uncounted = files.filter(({ census }) => !census);
+  const counts = uncounted.map(() => NO_ROWS);
+  const segments = uncounted.map((file, index) => {
+    const lenient = file.names.flatMap((name, column) => (declarations.has(fold(name)) ? column : []));
+    const add = (census: Census): void => {
+      counts[index] = addCensuses(counts[index], census);
+    };
+    return file.censusSegment(context.reading, add, lenient, skips);
+  });
+  if (segments.length > 0) await context.drain(segments);
+  for (const [index, file] of uncounted.entries()) file.census = counts[index];
+}
+
 /** A segment for each file. Their columns are matched by name, in any case. */
 export async function csvSegments(
   context: TableContext,
@@ -135,36 +155,15 @@ export async function csvSegments(
   const { csv = {}, columnTypes = [] } = options;
   const skips = options.badRecords === "skip";
   const declarations = new Map(columnTypes.map((field) => [fold(field.name), field]));
-  const uncounted = needsCensus(options) ? files.filter(({ tallies }) => !tallies) : [];
-  const counts = uncounted.map(({ names }) => names.map(() => NO_CELLS));
-  if (uncounted.length > 0) {
-    const lenientOf = ({ names }: CsvFile) =>
-      names.flatMap((name, index) => (declarations.has(fold(name)) ? index : []));
-    await context.drain(
-      uncounted.map((file, index) => file.censusSegment(reading, counts[index], lenientOf(file), skips)),
-    );
-  }
-  for (const [index, file] of uncounted.entries()) file.tallies = counts[index];
+  if (needsCensus(options)) await countCells(context, files, declarations, skips);
 
   const merged = new Map<string, { name: string; tally: Tally }>();
-  for (const { names, tallies, layout, file } of files) {
-    if (layout.titleLines > 0)
-      context.warn(
-        `Took line ${layout.titleLines + 1} of ${file.spec.name} for the header, and skipped the title above it`,
-      );
-    const blankRows = tallies?.[0]?.blankRows;
-    if (blankRows) {
-      const rows = blankRows === 1 ? "1 row" : `${blankRows} rows`;
-      context.warn(
-        layout.dialect.flags & CsvFlag.KeepsEmptyCells
-          ? `Kept ${rows} with no value in ${file.spec.name}. "keep_blank_rows" = 'false' leaves them out`
-          : `Left out ${rows} with no value in ${file.spec.name}. "keep_blank_rows" = 'true' keeps them, as NULLs`,
-      );
-    }
+  for (const { names, census, layout, file } of files) {
+    for (const warning of fileWarnings(file.spec.name, layout, census)) context.warn(warning);
     names.forEach((name, index) => {
-      const tally = tallies?.[index] ?? NO_CELLS;
+      const tally = census?.tallies[index] ?? NO_CELLS;
       // As a delimiter at the end of each line makes.
-      if (tallies && layout.names[index] === "" && !tally.words[CensusWord.Seen] && layout.start.line > 1) return;
+      if (census && layout.names[index] === "" && !tally.words[CensusWord.Seen] && layout.start.line > 1) return;
       const earlier = merged.get(fold(name)) ?? { name: declarations.get(fold(name))?.name ?? name, tally: NO_CELLS };
       merged.set(fold(name), { ...earlier, tally: addTallies(earlier.tally, tally) });
     });
@@ -174,6 +173,15 @@ export async function csvSegments(
   const declared = entries.map(([key]) => cellType(declarations.get(key), multiValueDelimiter !== undefined));
   const tallies = entries.map(([, { tally }]) => tally);
   const readings = chooseReadings(tallies, declared, files[0].layout.dialect.delimiter, csv);
+  const bare = (name: string): string => fold(name).replace(/[\s_.-]/g, "");
+  const unfilled = new Map(columnTypes.flatMap(({ name }) => (merged.has(fold(name)) ? [] : [[bare(name), name]])));
+  const warnings = entries.flatMap(([, { name, tally }], index) => {
+    if (declared[index]) return [];
+    const near = unfilled.get(bare(name));
+    if (near) return `Column ${name} does not fill the table's ${near}. Set "names", and "header" = 'true'`;
+    return (!csv.allText && columnWarning(name, tally, readings[index])) || [];
+  });
+  for (const warning of warnings.slice(0, MAX_COLUMN_WARNINGS)) context.warn(warning);
   const byName = new Map(
     entries.map(([key, { name }], index) => [key, { ...readings[index], name, multiValueDelimiter }]),
   );

@@ -39,6 +39,7 @@ const FLAG: Rule = {
   accepts: (value) => typeof value === "boolean",
   parse: (text) => (/^(true|false)$/i.test(text) ? text.length === 4 : text),
 };
+const TEXT: Rule = { expected: "text", accepts: (value) => typeof value === "string" };
 const CHARACTER = matching(/^[^\n\r\x80-\uffff]$/, "one ASCII character");
 const MARK = matching(/^[!-~]?$/, "one ASCII character, or none");
 
@@ -59,7 +60,8 @@ const CSV_RULES: Readonly<Record<keyof CsvOptions, Rule>> = {
     parse: (text) => text.split(","),
   },
   skipLines: { expected: "a count", accepts: (value) => Number.isInteger(value) && Number(value) >= 0, parse: Number },
-  nullText: { expected: "text", accepts: (value) => typeof value === "string" },
+  skipPrefix: TEXT,
+  nullText: TEXT,
   decimal: oneOf(".", ","),
   dateOrder: oneOf("dmy", "mdy", "ymd"),
   trimSpaces: FLAG,

@@ -13,7 +13,7 @@ import { expandBlocks } from "../formats/avro/pieces.js";
 import { type AvroProgram, compileAvro } from "../formats/avro/program.js";
 import { parseAvroSchema } from "../formats/avro/schema.js";
 import { decodeGoodAvro } from "../formats/avro/skipping.js";
-import { type Tally, tallyCsv } from "../formats/csv/census.js";
+import { type Census, takeCensus } from "../formats/csv/census.js";
 import { type CsvColumn, decodeCsv } from "../formats/csv/decode.js";
 import type { Dialect } from "../formats/csv/reader.js";
 import { type JsonPiece, readJsonPiece, readJsonRange } from "../formats/json/index.js";
@@ -56,7 +56,7 @@ export interface RecordChunk extends ChunkBase {
 /** What a task tells the calling thread besides its rows. */
 export interface Report {
   readonly rejects: Rejects;
-  readonly tallies?: readonly Tally[];
+  readonly census?: Census;
 }
 
 /** A report's place is three words: the arena for its text, and that text's address and length. */
@@ -86,7 +86,7 @@ export function takeReport(arena: Arena, place: Address): Report | undefined {
 interface Decoded extends ChunkColumns {
   /** An int64 a row: its line, or in a range its offset. Rows without it are numbered from the piece's first. */
   readonly starts?: Address;
-  readonly tallies?: readonly Tally[];
+  readonly census?: Census;
 }
 
 interface Task {
@@ -117,7 +117,7 @@ export class RecordChunkReader implements ChunkReader<RecordChunk> {
     } catch (error) {
       throw error instanceof VarietalError ? error.within({ file: chunk.file.name }) : error;
     }
-    if (chunk.report) putReport(arena, chunk.report, { rejects, tallies: decoded.tallies });
+    if (chunk.report) putReport(arena, chunk.report, { rejects, census: decoded.census });
     const { rowCount, vectors, starts = 0 } = decoded;
     let next = 0;
     const vectorOf = (column: ScanColumn): Vector =>
@@ -135,11 +135,7 @@ export class RecordChunkReader implements ChunkReader<RecordChunk> {
       case "json":
         return readJsonPiece(arena, file.name, piece as JsonPiece, paths, { findsStarts, reject });
       case "census":
-        return {
-          rowCount: 0,
-          vectors: [],
-          tallies: tallyCsv(arena, decoding.dialect, decoding.lenient, piece, reject),
-        };
+        return { rowCount: 0, vectors: [], census: takeCensus(arena, decoding, piece, file.name, reject) };
       case "arrow":
         return projected(task, decodeArrow(arena, decoding.fields, piece as ArrowPiece, namesOf(columns)));
       case "avro": {

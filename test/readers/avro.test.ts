@@ -4,9 +4,10 @@ import avro from "avsc";
 import { expect, test } from "vitest";
 import { dataPath, describeWithData } from "../support/data.js";
 import { failure, openForTest, tuples } from "../support/database.js";
+import { Random } from "../support/random.js";
 import { temporaryDirectory } from "../support/temporary.js";
 import { avroBlock, avroFile, avroHeader, avroLong, EVENT, events, recordOf } from "./avro-files.js";
-import { read, seededRandom, TINY_PIECES } from "./support.js";
+import { read, TINY_PIECES } from "./support.js";
 
 test.each(["null", "deflate"])("reads records in pieces, with the codec %s", async (codec) => {
   const db = await openForTest(TINY_PIECES);
@@ -71,11 +72,15 @@ test.each([
   { strategy: constants.Z_FIXED },
   { strategy: constants.Z_HUFFMAN_ONLY },
 ])("inflates what zlib deflates with %o", async (options) => {
-  const random = seededRandom(1);
+  const random = new Random(1);
   // Rare bytes get long codes, and the copies have every length and distance.
-  const bytes = Buffer.from(Array.from({ length: 200_000 }, () => random(1 + random(1 + random(1 + random(256))))));
+  const bytes = Buffer.from(
+    Array.from({ length: 200_000 }, () => random.below(1 + random.below(1 + random.below(1 + random.below(256))))),
+  );
   for (let at = 40_000; at < 199_000; at += 500)
-    bytes.copyWithin(at, at - 1 - random(1 << random(16)), at).fill(7, at + 400 - random(300), at + 400);
+    bytes
+      .copyWithin(at, at - 1 - random.below(1 << random.below(16)), at)
+      .fill(7, at + 400 - random.below(300), at + 400);
   const block = deflateRawSync(Buffer.concat([avroLong(bytes.length), bytes]), options);
   const { rows } = await read("z.avro", Buffer.concat([avroHeader("bytes", "deflate"), avroBlock(1, block)]));
   expect(bytes.equals(rows[0].value as Uint8Array)).toBe(true);

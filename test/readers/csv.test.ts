@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { failure, openForTest, tuples } from "../support/database.js";
+import { Random } from "../support/random.js";
 import { temporaryDirectory } from "../support/temporary.js";
-import { bytesOf, type Content, filesCall, type Properties, read, seededRandom, TINY_PIECES } from "./support.js";
+import { bytesOf, type Content, filesCall, type Properties, read, TINY_PIECES } from "./support.js";
 
 const CLEAN = 'id,name,price,day\n1,Zoë,1234.5,2024-01-31\n2,"Lee, Al",0.25,2024-02-01\n';
 const ROWS = [
@@ -31,6 +32,8 @@ describe("a file as people save it", () => {
     ["Excel's sep=", `sep=|\n${CLEAN.replace(/,(?! )/g, "|")}`],
     ["a title", `Sales report\nMade on 1 May, by Al\n\n${CLEAN}`],
     ["a padded title", `Sales,,,\n${CLEAN}`],
+    ["names of groups above the header", `Who,,What,\n${CLEAN}`],
+    ["comments and a total", `# by "Al"\n${CLEAN}# sum,,1234.75,\n`, { skip_prefix: "#" }],
     ["spaces in the header", CLEAN.replace("id,name", " id ,name ")],
     ["the month first", dated("1/31/2024", "2/1/2024")],
     ["the day first", dated("31-01-2024", "01-02-2024")],
@@ -43,6 +46,28 @@ describe("a file as people save it", () => {
     const { rows, types } = await read("A.CSV", content, properties);
     expect(rows).toEqual(ROWS);
     expect(types).toEqual(["BIGINT", "VARCHAR", "DOUBLE", "DATE"]);
+  });
+
+  it.each<[string, RegExp[]]>([
+    [CLEAN, []],
+    ["zip,word\n01234,x\n90210,1\n60601,y\n10001,z\n", []],
+    ["name,n\nAl,1\nTotal,1\n\n", [/last row of a.csv.*"skip_prefix" = 'Total,'/]],
+    [`n,m\n1,2\n${"NA,3\n".repeat(50)}`, [/n is VARCHAR because of 'NA' \(a.csv, line 3\).*"null_text"/]],
+    ["id,price\n,USD\n1,2.5\n2,3\n", [/price is VARCHAR because of 'USD' \(a.csv, line 2\)/]],
+    ["price,weight\n$2.50,3 kg\n", [/price .*'\$2.50'.*unit/, /weight .*'3 kg'.*unit/]],
+    ["order_date,n\n45316,45316\n", [/order_date .*1899-12-30/]],
+  ])("warns of what %j may mean", async (content, warnings) => {
+    expect((await read("a.csv", content)).warnings).toEqual(warnings.map((each) => expect.stringMatching(each)));
+  });
+
+  it("fills an integer column from whole numbers with a point, and names a column that nearly matches", async () => {
+    const db = await openForTest();
+    await db.query("CREATE TABLE t (n BIGINT, order_id INT)");
+    const load = (text: string) => db.load("t", bytesOf(text), { format: "csv" });
+    const { warnings } = await load("n,Order ID\n9007199254740993.0,1\n10.00 ,2\n,3\n");
+    expect(warnings).toEqual([expect.stringMatching(/Order ID does not fill the table's order_id/)]);
+    expect(await tuples(db, "SELECT n FROM t")).toEqual([[9007199254740993n], [10], [null]]);
+    for (const cell of ["1.50", "1.000"]) await expect(load(`n\n${cell}\n`)).rejects.toThrow(`which '${cell}' is not`);
   });
 
   it("says that it skipped a title", async () => {
@@ -119,6 +144,8 @@ describe("a column's type", () => {
     [["9223372036854775807", "-1"], "BIGINT", [9223372036854775807n, -1]],
     [["9223372036854775808"], "LARGEINT", [9223372036854775808n]],
     [["9007199254740993", "0.5"], "DECIMAL(38,1)", ["9007199254740993.0", "0.5"]],
+    [["123456789012345.68"], "DECIMAL(38,2)"],
+    [["0.30000000000000004", "0.10000000000000001"], "DOUBLE", [0.1 + 0.2, 0.1]],
     [["1e3", "-inf", "NaN", " ", ".5"], "DOUBLE", [1000, -Infinity, NaN, null, 0.5]],
     [["TRUE", "false"], "BOOLEAN", [true, false]],
     [["9:05", "10:00:01"], "TIME", ["09:05:00", "10:00:01"]],
@@ -146,9 +173,9 @@ describe("a column's type", () => {
 });
 
 it("cuts pieces between records, whatever the quotes hold", async () => {
-  const random = seededRandom(4);
+  const random = new Random(4);
   const text = () =>
-    `x${Array.from({ length: random(30) }, () => ['"', "\n", "\r\n", ",", " ", "é", "z"][random(7)]).join("")}`;
+    `x${Array.from({ length: random.below(30) }, () => ['"', "\n", "\r\n", ",", " ", "é", "z"][random.below(7)]).join("")}`;
   const rows = Array.from({ length: 500 }, (_, id) => ({ id, a: text(), b: `${id}" pipe` }));
   const path = join(temporaryDirectory(), "a.csv");
   const content = `id,a,b\n${rows.map(({ id, a, b }) => `${id},"${a.replaceAll('"', '""')}",${b}\r\n`).join("")}`;

@@ -22,14 +22,6 @@ export async function read(name: string, content: Content, properties?: Properti
   return { rows, types: columns.map(({ type }) => type), warnings };
 }
 
-export function seededRandom(seed: number): (below: number) => number {
-  let state = seed;
-  return (below) => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return Math.floor((state / 2 ** 32) * below);
-  };
-}
-
 export const EVERY_TYPE = `
   SELECT n, CAST(n AS TINYINT) AS tiny, n % 2 = 0 AS even, if(n % 3 = 0, NULL, concat('né', n)) AS word, CAST(n / 4 AS FLOAT) AS f,
     CAST(-n / 8 AS DECIMAL(9,3)) AS narrow, CAST(if(n = 2, NULL, n) AS DECIMAL(30,2)) AS wide, CAST('2024-01-05' AS DATE) AS day,

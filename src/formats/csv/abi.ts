@@ -29,6 +29,8 @@ export const enum ReaderWord {
   RowCount,
   /** The rows that have no value, though they have a cell for each column. */
   BlankCount,
+  /** Where the last row starts. */
+  LastRow,
 }
 
 /** The ways in which a cell can be read. A bit each. */
@@ -75,7 +77,7 @@ export const enum Seen {
 
 /** The words of a column's census. */
 export const enum CensusWord {
-  /** The spellings that some cell does not have. */
+  /** The spellings that some value does not have. All of them, once the column is plainly text. */
   RuledOut,
   Seen,
   /** The most digits before the mark, and after it: for the spelling Point, and then for Comma. */
@@ -83,8 +85,14 @@ export const enum CensusWord {
   Scale,
   CommaWhole,
   CommaScale,
+  /** How many cells have a spelling that is still open, and how many have none, apart from repeats of the first. */
+  Values,
+  Misfits,
   /** The first cell that has a mark or an ordered date. */
   Example,
   ExampleLength,
+  /** The first misfit. */
+  Misfit,
+  MisfitLength,
   Count,
 }

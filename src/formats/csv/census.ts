@@ -1,159 +1,82 @@
-// Finds each column's type from all of its cells, in all files.
+// Counts what the cells of each column could be.
 import type { Arena } from "../../core/arena.js";
-import * as types from "../../core/types.js";
-import { MAX_DECIMAL_DIGITS, type SqlType } from "../../core/types.js";
 import type { Reject } from "../records.js";
-import { CensusWord, ReaderWord, Seen, Spelling } from "./abi.js";
-import type { CsvOptions } from "./options.js";
+import { CensusWord, ReaderWord, Seen } from "./abi.js";
 import { CsvReader, type Dialect, type Text } from "./reader.js";
 
-/** One column's census. Plain data. */
+interface Cell {
+  readonly text: string;
+  readonly line: number;
+  readonly file: string;
+}
+
+/** One column's part of a census. */
 export interface Tally {
   /** By `CensusWord`, up to the example. */
   readonly words: readonly number[];
-  /** The same in every column. */
+  readonly example?: Cell;
+  readonly misfit?: Cell;
+}
+
+/** Plain data. */
+export interface Census {
+  readonly tallies: readonly Tally[];
   readonly blankRows: number;
-  readonly example?: { readonly text: string; readonly line: number; readonly file?: string };
+  /** Its start. */
+  readonly lastRow?: string;
 }
 
-/** How to read a column's cells. Plain data. */
-export interface Reading {
-  readonly type: SqlType;
-  /** If it is not SQL's. */
-  readonly spelling?: Spelling;
-  /** The cells are values of another type, and come as text in SQL's spelling. */
-  readonly isUnconverted?: boolean;
-  /** Set if the cells could be read in two ways: reading the column then fails. */
-  readonly doubt?: { readonly reason: string; readonly hint: string; readonly line?: number; readonly file?: string };
-}
-
-export const NO_CELLS: Tally = { words: new Array(CensusWord.Example).fill(0), blankRows: 0 };
-const MARKS = Seen.Point | Seen.Comma;
-/** A column that is declared with one of these is left to its table, which refuses what CAST would round. */
-const CAST_MAY_ROUND = ["DECIMAL", "DATE", "DATETIME", "BOOLEAN"];
-const ORDERS = { dmy: Spelling.DayFirst, mdy: Spelling.MonthFirst, ymd: Spelling.YearFirst };
+export const NO_CELLS: Tally = { words: new Array(CensusWord.Example).fill(0) };
+export const NO_ROWS: Census = { tallies: [], blankRows: 0 };
+export const MAX_QUOTED_BYTES = 60;
 
 /** `lenient` lists the columns whose types are declared. */
-export function tallyCsv(
+export function takeCensus(
   arena: Arena,
-  dialect: Dialect,
-  lenient: readonly number[],
+  { dialect, lenient }: { readonly dialect: Dialect; readonly lenient: readonly number[] },
   text: Text,
+  file: string,
   reject: Reject | undefined,
-): Tally[] {
+): Census {
   const { runtime } = arena;
   const reader = new CsvReader(arena, dialect);
   const census = arena.allocateZeroed(dialect.width * CensusWord.Count * 4);
   for (const column of lenient)
     runtime.u32[(census >>> 2) + column * CensusWord.Count + CensusWord.Seen] = Seen.Lenient;
-  runtime.kernels.csvBeginCensus(arena.allocate(128));
+  runtime.kernels.csvBeginCensus(arena.address);
   reader.report(text, reader.split(text, reject !== undefined, [], 0, census), reject);
-  const blankRows = reader.word(ReaderWord.BlankCount);
-  return Array.from({ length: dialect.width }, (_, column) => {
+  const end = text.address + text.length;
+  const quoted = (address: number, length: number) => runtime.readText(address, Math.min(length, MAX_QUOTED_BYTES));
+  const cellAt = (address: number, length: number): Cell | undefined => {
+    if (!address) return undefined;
+    // A cell that had escapes lies outside the text.
+    const isInText = address >= text.address && address < end;
+    const line = text.line + (isInText ? runtime.kernels.countNewlines(text.address, address) : 0);
+    return { text: quoted(address, length), line, file };
+  };
+  const tallies = Array.from({ length: dialect.width }, (_, column) => {
     const first = (census >>> 2) + column * CensusWord.Count;
     const words = Array.from(runtime.u32.subarray(first, first + CensusWord.Count));
-    const [address, length] = words.splice(CensusWord.Example);
-    if (!address) return { words, blankRows };
-    // A cell that had escapes lies outside the text.
-    const isInText = address >= text.address && address < text.address + text.length;
-    const line = text.line + (isInText ? runtime.kernels.countNewlines(text.address, address) : 0);
-    return { words, blankRows, example: { text: runtime.readText(address, length), line } };
+    const [example, exampleLength, misfit, misfitLength] = words.splice(CensusWord.Example);
+    return { words, example: cellAt(example, exampleLength), misfit: cellAt(misfit, misfitLength) };
   });
+  const last = reader.word(ReaderWord.LastRow);
+  const lastRow = last ? quoted(last, end - last) : undefined;
+  return { tallies, blankRows: reader.word(ReaderWord.BlankCount), lastRow };
 }
 
 export function addTallies(a: Tally, b: Tally): Tally {
-  const words = a.words.map((word, index) =>
-    index < CensusWord.Whole ? word | b.words[index] : Math.max(word, b.words[index]),
-  );
-  return { words, blankRows: a.blankRows + b.blankRows, example: a.example ?? b.example };
-}
-
-const isOneBit = (bits: number): boolean => bits !== 0 && (bits & (bits - 1)) === 0;
-const openOf = ({ words }: Tally): number =>
-  words[CensusWord.Seen] & Seen.Value ? Spelling.Any & ~words[CensusWord.RuledOut] : 0;
-
-/**
- * A spelling that a column leaves open is settled by the options, or else by the other columns. A column that is
- * `declared` takes only its spelling from its cells.
- */
-export function chooseReadings(
-  tallies: readonly Tally[],
-  declared: readonly (SqlType | undefined)[],
-  delimiter: string,
-  options: CsvOptions,
-): Reading[] {
-  let shown = 0;
-  for (const tally of tallies) {
-    const [open, seen] = [openOf(tally), tally.words[CensusWord.Seen]];
-    const hasOwnMark =
-      seen & (open === Spelling.Point ? Seen.Point : open === Spelling.Comma ? Seen.Comma : Seen.OrderedDate);
-    if (isOneBit(open) && hasOwnMark) shown |= open;
-  }
-  return tallies.map((tally, index) => {
-    const type = declared[index];
-    const element = type?.kind === "ARRAY" ? type.element : type;
-    if (element?.kind === "VARCHAR" || (!type && options.allText)) return { type: type ?? types.VARCHAR };
-    const open = openOf(tally);
-    let reading: Reading = {
-      type: open === Spelling.Boolean ? types.BOOLEAN : open === Spelling.Time ? types.TIME : types.VARCHAR,
-    };
-    if (open & Spelling.Number)
-      reading = readNumbers(tally, shown & Spelling.Number, delimiter, options, type !== undefined);
-    if (open & Spelling.Date) reading = readDates(tally, shown & Spelling.Date, options);
-    if (type && CAST_MAY_ROUND.includes(type.kind)) return { ...reading, type: types.VARCHAR, isUnconverted: true };
-    return type ? { ...reading, type } : reading;
+  const words = a.words.map((word, index) => {
+    const other = b.words[index];
+    return index < CensusWord.Whole ? word | other : index < CensusWord.Values ? Math.max(word, other) : word + other;
   });
+  return { words, example: a.example ?? b.example, misfit: a.misfit ?? b.misfit };
 }
 
-function readNumbers(
-  tally: Tally,
-  shown: number,
-  delimiter: string,
-  { decimal }: CsvOptions,
-  isDeclared: boolean,
-): Reading {
-  const { words, example } = tally;
-  const seen = words[CensusWord.Seen];
-  let open = openOf(tally) & (decimal ? (decimal === "." ? Spelling.Point : Spelling.Comma) : Spelling.Number);
-  if (open === Spelling.Number && seen & MARKS) {
-    if (isOneBit(shown)) open = shown;
-    else if (delimiter !== ";" && !(seen & Seen.Comma)) open = Spelling.Point;
-    else {
-      const reason = `'${example?.text}' may have a decimal mark or one between thousands`;
-      return { type: types.DOUBLE, doubt: { ...example, reason, hint: `Set "decimal" = '.' or ','.` } };
-    }
-  }
-  const isComma = open === Spelling.Comma;
-  const [whole, scale] = words.slice(isComma ? CensusWord.CommaWhole : CensusWord.Whole);
-  const expectsCommas = isDeclared || decimal === "," || delimiter === ";" || shown === Spelling.Comma;
-  // 10.100.200.123 and 555 123 456 are no numbers unless something else says so.
-  const isCode = scale === 0 && !expectsCommas && (seen & Seen.Gap || (isComma && seen & Seen.Point));
-  if (!open || !(seen & Seen.Digits) || isCode) return { type: types.VARCHAR };
-  const isRespelled = seen & (Seen.Gap | Seen.Comma | Seen.OtherSign) || (isComma && seen & Seen.Point);
-  const spelling = isComma ? Spelling.Comma : Spelling.Point;
-  return { type: numberType(seen, whole, scale), spelling: isRespelled ? spelling : undefined };
-}
-
-/** One that keeps every digit, or VARCHAR. */
-function numberType(seen: number, whole: number, scale: number): SqlType {
-  const fits = whole + scale <= MAX_DECIMAL_DIGITS;
-  if (seen & Seen.Floating) return seen & Seen.LongInteger ? types.VARCHAR : types.DOUBLE;
-  if (scale === 0) return !(seen & Seen.Past64Bits) ? types.BIGINT : fits ? types.LARGEINT : types.VARCHAR;
-  if (!(seen & (Seen.LongInteger | Seen.LongFraction))) return types.DOUBLE;
-  return fits ? types.decimal(MAX_DECIMAL_DIGITS, scale) : types.VARCHAR;
-}
-
-function readDates(tally: Tally, shown: number, { dateOrder }: CsvOptions): Reading {
-  const seen = tally.words[CensusWord.Seen];
-  const type = seen & Seen.Nanos ? types.DATETIME_NANOS : seen & Seen.Clock ? types.DATETIME : types.DATE;
-  if (!(seen & Seen.OrderedDate)) return { type, spelling: seen & Seen.OtherDate ? Spelling.DayFirst : undefined };
-  // Dates that are not in the order that was asked for are bad records.
-  const open = dateOrder ? ORDERS[dateOrder] : openOf(tally);
-  // Those who write points put the day first.
-  const spelling = isOneBit(open) ? open : (seen & Seen.DottedDate && open & Spelling.DayFirst) || open & shown;
-  if (isOneBit(spelling)) return { type, spelling };
-  const orders = Object.entries(ORDERS).flatMap(([name, order]) => (open & order ? `'${name}'` : []));
-  const reason = `Nothing shows the order of day, month and year in '${tally.example?.text}'`;
-  const hint = `Set "date_order" = ${orders.join(" or ")}, or "all_text" = 'true'.`;
-  return { type, doubt: { ...tally.example, reason, hint } };
+export function addCensuses(earlier: Census, later: Census): Census {
+  return {
+    tallies: later.tallies.map((tally, index) => addTallies(earlier.tallies[index] ?? NO_CELLS, tally)),
+    blankRows: earlier.blankRows + later.blankRows,
+    lastRow: later.lastRow ?? earlier.lastRow,
+  };
 }

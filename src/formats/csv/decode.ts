@@ -1,14 +1,15 @@
 // CSV records to typed columns.
 import type { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
-import { BIGINT, isFloating, type SqlType, typeName, VARCHAR } from "../../core/types.js";
+import { BIGINT, isFloating, isInteger, type SqlType, typeName, VARCHAR } from "../../core/types.js";
 import { type Address, type Flat, flat } from "../../core/vector.js";
 import type { Reject } from "../records.js";
 import { convertVariants } from "../variant/convert.js";
 import { nestLists } from "../variant/nest.js";
 import { CsvFlag, ReaderWord } from "./abi.js";
-import type { Reading } from "./census.js";
+import { MAX_QUOTED_BYTES } from "./census.js";
 import { CsvReader, type Dialect, type Flaw, type Text } from "./reader.js";
+import type { Reading } from "./readings.js";
 
 /** Plain data. */
 export interface CsvColumn extends Reading {
@@ -28,8 +29,6 @@ export interface CsvRows {
   /** The rows that have a cell which does not fit its column's type. They have been rejected, and must be left out. */
   readonly misfits: readonly number[];
 }
-
-const MAX_QUOTED_CHARACTERS = 60;
 
 export function decodeCsv(
   arena: Arena,
@@ -103,8 +102,13 @@ function convertCells(
   if (isText) return { ...text, type };
   if (spelling) runtime.kernels.csvRespell(arena.address, slots, count, spelling);
   if (isUnconverted) return text;
-  const values = convertVariants(arena, text, type);
-  if (!values.valid) return values;
+  let values = convertVariants(arena, text, type);
+  if (!values.valid || runtime.kernels.csvFindMisfit(text.valid, values.valid, 0, count) === count) return values;
+  if (isInteger(type)) {
+    runtime.kernels.csvDropZeroFractions(slots, count);
+    values = convertVariants(arena, text, type);
+    if (!values.valid) return values;
+  }
   if (isFloating(type)) runtime.kernels.csvNonFinite(slots, count, values.data, values.valid);
   let row = -1;
   do row = runtime.kernels.csvFindMisfit(text.valid, values.valid, row + 1, count);
@@ -114,7 +118,7 @@ function convertCells(
 
 function misfit(reader: CsvReader, { address, length }: Text, start: Address, { index, name, type }: CsvColumn): Flaw {
   const [cell, cellLength] = reader.cellsAt(start, address + length).subarray(2 * index);
-  const shown = reader.arena.runtime.readText(cell, Math.min(cellLength, MAX_QUOTED_CHARACTERS));
+  const shown = reader.arena.runtime.readText(cell, Math.min(cellLength, MAX_QUOTED_BYTES));
   return {
     start,
     at: cell >= start && cell < address + length ? cell : start,

@@ -58,10 +58,10 @@ export function findLayout(
   for (let lines = options.skipLines ?? (stated ? 1 : 0); lines > 0 && offset < head.length; lines--)
     offset = head.indexOf(NEWLINE, offset) + 1 || head.length;
 
-  const { quote = '"', escape: mark, nullText, names: given, header = given ? false : undefined } = options;
+  const { quote = '"', escape: mark, nullText, skipPrefix, names: given, header = given ? false : undefined } = options;
   const delimiter = options.delimiter ?? stated?.[1];
   const samples = (delimiter ? [delimiter] : [...new Set([likely, ...DELIMITERS])]).map((candidate) => {
-    const dialect = { delimiter: candidate, quote, escape: mark, flags: 0, width: 0 };
+    const dialect = { delimiter: candidate, quote, escape: mark, skipPrefix, flags: 0, width: 0 };
     const records = sample(new CsvReader(arena, dialect), base + offset, base + head.length, isWhole);
     const agreeing = (width: number) => records.filter(({ count, problem }) => count === width && !problem).length;
     const width = records.reduce(
@@ -71,7 +71,8 @@ export function findLayout(
     const textsOf = ({ cells, count }: Sampled): string[] =>
       Array.from({ length: count }, (_, index) => runtime.readText(cells[2 * index], cells[2 * index + 1]));
     const finds = header !== false && options.skipLines === undefined;
-    const first = finds ? countTitles(records, width, textsOf) : 0;
+    let first = finds ? countTitles(records, width, textsOf) : 0;
+    if (finds && namesGroups(records.slice(first, first + 10).map(textsOf))) first++;
     // A delimiter that the header lacks is none.
     const score = records[first]?.count > 1 ? agreeing(width) + Number(records[first].count === width) : 0;
     return { dialect, records, first, score, textsOf };
@@ -161,11 +162,23 @@ function countTitles(records: readonly Sampled[], width: number, textsOf: (recor
   return isSetApart || hasValues || title[0].includes(" ") ? first : 0;
 }
 
+const isValue = (cell = ""): boolean => VALUE.test(cell.trim());
+
+/** Whether some column has a name above values. */
+function namesValues(cells: readonly string[], rows: readonly string[][]): boolean {
+  return cells.some(
+    (cell, index) => cell !== "" && !isValue(cell) && rows.length > 0 && rows.every((row) => isValue(row[index])),
+  );
+}
+
+/** Whether the first row has the gaps of merged cells, and the second is a whole header. */
+function namesGroups([groups = [], names = [], ...rows]: readonly string[][]): boolean {
+  const isWhole = new Set(names).size === groups.length && names.every((name) => name !== "" && !isValue(name));
+  return isWhole && groups.includes("", 1) && namesValues(names, rows);
+}
+
 /** A cell of the first row that looks like a value, unless some column has a name above values. */
 function valueAmongNames(cells: readonly string[], rows: readonly string[][]): string | undefined {
-  const isValue = (cell = ""): boolean => VALUE.test(cell.trim());
-  const namesValues = (cell: string, index: number): boolean =>
-    cell !== "" && !isValue(cell) && rows.length > 0 && rows.every((row) => isValue(row[index]));
-  if (cells.some(namesValues)) return undefined;
+  if (namesValues(cells, rows)) return undefined;
   return cells.find((cell, index) => isValue(cell) && !(YEAR.test(cell) && rows.some((row) => !YEAR.test(row[index]))));
 }

@@ -11,6 +11,8 @@ export interface CsvOptions {
   readonly names?: readonly string[];
   /** Above the header. */
   readonly skipLines?: number;
+  /** Rows that start with this text are left out, such as comments or totals. */
+  readonly skipPrefix?: string;
   /** An unquoted cell with this text is NULL, as an empty one is. */
   readonly nullText?: string;
   /** Drops the spaces around unquoted text. By default only if the header has one after each delimiter. */

@@ -12,6 +12,7 @@ export interface Dialect {
   readonly quote: string;
   readonly escape?: string;
   readonly nullText?: string;
+  readonly skipPrefix?: string;
   readonly flags: number;
   /** The number of columns. */
   readonly width: number;
@@ -50,10 +51,11 @@ export class CsvReader {
     readonly dialect: Dialect,
   ) {
     const codeOf = (character: string): number => (character ? character.charCodeAt(0) : -1);
-    const { delimiter, quote, escape: mark, nullText = "", flags } = dialect;
-    const { address, length } = arena.copyInText(nullText);
+    const { delimiter, quote, escape: mark, nullText = "", skipPrefix = "", flags } = dialect;
+    const [none, prefix] = [arena.copyInText(nullText), arena.copyInText(skipPrefix)];
+    const texts = [none.address, none.length, prefix.address, prefix.length] as const;
     const codes = [codeOf(delimiter), codeOf(quote), codeOf(mark || quote)] as const;
-    this.address = arena.runtime.kernels.csvReaderCreate(arena.address, ...codes, flags, address, length) >>> 0;
+    this.address = arena.runtime.kernels.csvReaderCreate(arena.address, ...codes, flags, ...texts) >>> 0;
   }
 
   word(word: ReaderWord): number {
