@@ -1,6 +1,11 @@
 // Builds plain objects from keys that are data, without generating code.
 
+import { setOwn } from "../formats/variant/decode.js";
+
 export type PlainObject = Record<string, unknown>;
+
+/** Fewer do not repay a template. */
+const FEW_OBJECTS = 64;
 
 /** Tells a decoded object from the other decoded values. */
 export function isPlainObject(value: unknown): value is PlainObject {
@@ -9,6 +14,7 @@ export function isPlainObject(value: unknown): value is PlainObject {
 
 /** Makes `length` objects of one shape. The i-th has `columns[k][i]` under `keys[k]`. */
 export function zipObjects(keys: readonly string[], columns: readonly unknown[][], length: number): PlainObject[] {
+  if (length < FEW_OBJECTS) return Array.from({ length }, (_, index) => objectAt(keys, columns, index));
   // JSON.parse sizes an object to hold all its keys inline, `__proto__` among them, and copies keep that shape.
   const template: PlainObject = JSON.parse(`{${keys.map((key) => `${JSON.stringify(key)}:null`).join()}}`);
   const objects = new Array<PlainObject>(length);
@@ -18,4 +24,10 @@ export function zipObjects(keys: readonly string[], columns: readonly unknown[][
     objects[index] = object;
   }
   return objects;
+}
+
+function objectAt(keys: readonly string[], columns: readonly unknown[][], index: number): PlainObject {
+  const object: PlainObject = {};
+  for (let key = 0; key < keys.length; key++) setOwn(object, keys[key], columns[key][index]);
+  return object;
 }

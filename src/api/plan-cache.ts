@@ -12,6 +12,8 @@ import type { Query, Script } from "../sql/syntax.js";
 const SCRIPT_WEIGHT = 1000;
 const MAX_WEIGHT = 200_000;
 const MAX_SQL_LENGTH = 20_000;
+/** A dashboard asks one query with several sets of parameters in turn. */
+const PLANS_PER_QUERY = 16;
 
 /** What a plan may depend on besides its SQL and parameters. */
 export type Circumstances = Pick<StatementContext, "tables" | "now">;
@@ -22,15 +24,14 @@ interface Finding {
 }
 
 interface Remembered {
-  readonly parameters: string;
   readonly findings: readonly Finding[];
   readonly plan: Plan;
 }
 
 export class PlanCache {
   readonly #scripts = new RecentMap<string, Script>(MAX_WEIGHT);
-  /** Held weakly, since a plan refers to the states that its tables had. */
-  readonly #plans = new WeakMap<Query, WeakRef<Remembered>>();
+  /** By query and parameters. Held weakly, since a plan refers to the states that its tables had. */
+  readonly #plans = new WeakMap<Query, WeakRef<RecentMap<string, Remembered>>>();
 
   parse(sql: string, dialect: Dialect | undefined): Script {
     if (sql.length > MAX_SQL_LENGTH) return parseScript(sql, dialect);
@@ -43,7 +44,7 @@ export class PlanCache {
   }
 
   /**
-   * The query's last plan, if it had the same parameters, read neither the clock nor a view, and finds its tables as they were.
+   * A recent plan of the query, if it had the same parameters, read neither the clock nor a view, and finds its tables as they were.
    * Otherwise the one that `make` gives, which must learn of the world only through its argument.
    */
   async plan(
@@ -53,8 +54,9 @@ export class PlanCache {
     make: (world: Circumstances) => Promise<Plan>,
   ): Promise<Plan> {
     const parameters = spell(values);
-    const last = this.#plans.get(query)?.deref();
-    const reused = last && last.parameters === parameters ? await reuse(last, world.tables) : undefined;
+    const recent = this.#plans.get(query)?.deref();
+    const last = parameters === undefined ? undefined : recent?.get(parameters);
+    const reused = last && (await reuse(last, world.tables));
     if (reused) return reused;
     const findings: Finding[] = [];
     let isRepeatable = true;
@@ -74,7 +76,10 @@ export class PlanCache {
         return world.now();
       },
     });
-    if (isRepeatable && parameters !== undefined) this.#plans.set(query, new WeakRef({ parameters, findings, plan }));
+    if (!isRepeatable || parameters === undefined) return plan;
+    const plans = recent ?? new RecentMap(PLANS_PER_QUERY);
+    plans.set(parameters, { findings, plan });
+    if (!recent) this.#plans.set(query, new WeakRef(plans));
     return plan;
   }
 }

@@ -9,7 +9,7 @@ import { didYouMean } from "../core/nearest.js";
 import type { Execution } from "../exec/execution.js";
 import { openFiles } from "../exec/open-files.js";
 import { PaimonTable, type VersionSelector } from "../formats/paimon/index.js";
-import { scanVisible } from "../ingest/visible-rows.js";
+import { scanIfUnchanged, scanVisible } from "../ingest/visible-rows.js";
 import type { TableFinder, TableFormat, View } from "../plan/statement-context.js";
 import { PaimonScan } from "../segment/paimon/paimon-table.js";
 import type { Table } from "../segment/segment.js";
@@ -59,6 +59,12 @@ export class StatementTables implements TableFinder {
     const name = parts[parts.length - 1];
     const key = JSON.stringify([catalog, database, name, selector]);
     if (catalog === DEFAULT_CATALOG && !this.#found.has(key)) {
+      const known = !selector && catalogs.warehouse.known({ database, table: name });
+      const unchanged = known && (await scanIfUnchanged(this.execution, known));
+      if (unchanged) {
+        this.#found.set(key, unchanged);
+        return unchanged;
+      }
       const { state, half } = await findByType(this.execution, catalogs.warehouse, { database, table: name });
       if (state?.isOurs) this.#found.set(key, await scanVisible(this.execution, state, half, selector));
       else if (!state && !name.includes("$"))

@@ -35,6 +35,11 @@ export function logOf(state: TableState): TableLog {
   return log;
 }
 
+/** As `TableLog.read`, with one look at the log and one at the table. Undefined if that has changed since it was last read. */
+export function readIfUnchanged(context: LogContext, table: OwnTable): Promise<LiveState | undefined> | undefined {
+  return logs.get(table)?.readIfUnchanged(context);
+}
+
 /** Undefined if it is not there. Only its size is expected to stay: making a file durable may change its version. */
 export async function fetchLogFile(location: Location, signal?: AbortSignal): Promise<LogFile | undefined> {
   const status = await location.storage.stat(location.path, { signal });
@@ -93,6 +98,17 @@ export class TableLog {
       context.onClose(state.table.hold(state));
       return this.#liveState(state, end);
     }
+  }
+
+  async readIfUnchanged(context: LogContext): Promise<LiveState | undefined> {
+    const { signal } = context;
+    const live = this.#last;
+    if (live?.end !== this.#end) return undefined;
+    const { state } = live;
+    const { storage, path } = logFile(state, "entry", live.end + 1);
+    if ((await storage.stat(path, { signal })) || (await state.table.current(signal)) !== state) return undefined;
+    context.onClose(state.table.hold(state));
+    return live;
   }
 
   /** `live` with the entry that has been accepted after it, unless a seal has come between. */

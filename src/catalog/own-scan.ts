@@ -20,6 +20,8 @@ const REMEMBERED_PLANS = 32;
 /** By condition. They go with their list of segments, and so with its state. */
 const plans = new WeakMap<readonly StoredSegment[], RecentMap<string, ScanPlan>>();
 
+const sidecars = new WeakMap<StoredSegment["entry"], Sidecars>();
+
 export class OwnScan extends PaimonScan {
   /** With `only`, it has just those of the state's segments. */
   constructor(
@@ -59,7 +61,10 @@ export class OwnScan extends PaimonScan {
   }
 
   protected override sidecarsOf(segment: StoredSegment): Sidecars | undefined {
-    return segment.extraFiles.length > 0 ? sidecarsOf(this.tableState, segment) : undefined;
+    if (segment.extraFiles.length === 0) return undefined;
+    const known = sidecars.get(segment.entry) ?? sidecarsOf(this.tableState, segment);
+    sidecars.set(segment.entry, known);
+    return known;
   }
 
   async generatedColumns(): Promise<{ name: string; sql: string; isStored: boolean }[]> {

@@ -35,14 +35,16 @@ export class PathUse {
 
   /** Notes one query. Unless it `maySave`, in the background, the counts wait for a seal, maintenance or `close`. */
   count(state: TableState, paths: readonly ColumnPath[], maySave: boolean): void {
-    const tallies = paths.flatMap(({ column, path }) => {
-      const fieldId = state.definition.columns.find(({ name }) => name === column)?.id;
-      const steps = path.map((step) => (typeof step === "number" ? 0 : step));
-      return fieldId === undefined ? [] : { fieldId, path: steps, queries: 1 };
-    });
+    const tallies = new Map<string, Tally>();
+    for (const used of paths) {
+      const fieldId = state.definition.columns.find(({ name }) => name === used.column)?.id;
+      if (fieldId === undefined) continue;
+      const tally = { fieldId, path: used.path.map((step) => (typeof step === "number" ? 0 : step)), queries: 1 };
+      tallies.set(keyOf(tally), tally);
+    }
     if (this.#unsaved?.state.id !== state.id) this.#unsaved = { state, tallies: new Map() };
     const unsaved = this.#unsaved.tallies;
-    for (const [key, tally] of new Map(tallies.map((each) => [keyOf(each), each]))) {
+    for (const [key, tally] of tallies) {
       const known = unsaved.get(key);
       if (known) known.queries++;
       else if (unsaved.size < MAX_COUNTED_PATHS) unsaved.set(key, tally);

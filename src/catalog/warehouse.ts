@@ -29,6 +29,10 @@ export function checkName(kind: string, name: string): void {
   });
 }
 
+function pathOf({ database, table }: TableName): string {
+  return `${database}.db/${table}`;
+}
+
 export class Warehouse extends FilesystemCatalog {
   /** Told of each commit that this process makes. */
   onCommit: ((table: OwnTable, hasRemoved: boolean) => void) | undefined;
@@ -96,13 +100,18 @@ export class Warehouse extends FilesystemCatalog {
     throw await unknownDatabase(this, database, signal);
   }
 
+  /** As `table`, if this process has had to do with the name. */
+  known(name: TableName): OwnTable | undefined {
+    return this.#tables.get(pathOf(name))?.deref();
+  }
+
   /** The directory of that name, whether or not it holds a table. */
   table(name: TableName): OwnTable {
-    const path = `${name.database}.db/${name.table}`;
-    let table = this.#tables.get(path)?.deref();
+    let table = this.known(name);
     if (!table) {
       checkName("database", name.database);
       checkName("table", name.table);
+      const path = pathOf(name);
       table = new OwnTable(
         name,
         childOf(this.location, path),

@@ -1,8 +1,9 @@
 // Opens loose files as a table, for FROM and for loads.
+import type { Arena } from "../core/arena.js";
 import { FileSegments, type FileTable, rejectsOf, type TableContext } from "../segment/file-table.js";
 import { checkReadOptions, type ReadOptions } from "../segment/read-options.js";
 import { describeRejects } from "../segment/rejects.js";
-import type { Segment } from "../segment/segment.js";
+import type { CachedColumn, Segment } from "../segment/segment.js";
 import { filesOf, OneShotFile } from "../segment/source-files.js";
 import { closeFiles, type LoadSource, type SourceOptions, SourceTable } from "../segment/source-table.js";
 import type { FileResolver } from "../storage/file-resolver.js";
@@ -48,16 +49,26 @@ function contextOf(execution: Execution): TableContext {
   };
 }
 
-async function drain(execution: Execution, segments: readonly Segment[]): Promise<void> {
-  const arena = execution.arena.child();
-  const flow: Flow = {
+/** All the rows of some segments, which no statistics of the statement count. */
+export function flowOfSegments(
+  execution: Execution,
+  arena: Arena,
+  segments: readonly Segment[],
+  columns: readonly CachedColumn[],
+): Flow {
+  return {
     arena,
-    source: { kind: "scan", columns: [], counter: arena.allocateZeroed(8) },
+    source: { kind: "scan", columns, counter: arena.allocateZeroed(8) },
     steps: [],
     async *parcels() {
-      for (const segment of segments) yield* segment.parcels(execution, [], undefined);
+      for (const segment of segments) yield* segment.parcels(execution, columns, undefined);
     },
   };
+}
+
+async function drain(execution: Execution, segments: readonly Segment[]): Promise<void> {
+  const arena = execution.arena.child();
+  const flow = flowOfSegments(execution, arena, segments, []);
   for await (const _ of runPipeline(execution, flow, { arena, sink: { kind: "collect", exprs: [] }, pace: "all" }));
   arena.free();
 }

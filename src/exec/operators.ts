@@ -6,7 +6,7 @@ import { concatenate } from "../expr/vectors.js";
 import { implementationOf } from "../functions/registry.js";
 import type { AggregateNode, LimitNode, PlanNode, ScanNode, UnionNode, ValuesNode } from "../plan/plan.js";
 import { narrowedCondition } from "../plan/rules/scan-conditions.js";
-import type { Parcel } from "../segment/segment.js";
+import type { CachedColumn, Parcel } from "../segment/segment.js";
 import { aggregateParcels } from "./aggregate/aggregate.js";
 import { treeParcels } from "./aggregate/star-tree.js";
 import type { StoredBatch } from "./collect.js";
@@ -63,16 +63,24 @@ export async function flowOf(execution: Execution, node: PlanNode, arena = execu
       );
     }
     case "window":
-      return fromMemory([...node.carried, ...node.functions], async function* () {
-        yield* windowParcels(execution, node, await below(node.input));
-      });
+      return fromMemory([...node.carried, ...node.functions], () =>
+        parcelsOver(() => below(node.input), (input) => windowParcels(execution, node, input)),
+      );
     case "sort":
-      return fromMemory(node.carried, async function* () {
-        if (node.count !== 0) yield* sortedParcels(execution, node, await below(node.input));
-      });
+      return fromMemory(node.carried, () =>
+        node.count === 0 ? [] : parcelsOver(() => below(node.input), (input) => sortedParcels(execution, node, input)),
+      );
     case "limit":
       return fromMemory(node.carried, () => (node.count === 0 ? [] : limit(execution, arena, node)));
   }
+}
+
+// A generator that is declared inside a function gets a new prototype with each call, which slows all that iterate it.
+async function* parcelsOver(
+  input: () => Promise<Flow>,
+  parcelsOf: (input: Flow) => AsyncIterable<Parcel<Task>>,
+): AsyncGenerator<Parcel<Task>> {
+  yield* parcelsOf(await input());
 }
 
 function valuesParcel(execution: Execution, arena: Arena, { columns, rows }: ValuesNode): Parcel<Task> {
@@ -95,7 +103,15 @@ async function* union(execution: Execution, arena: Arena, { branches }: UnionNod
 function scanFlow(execution: Execution, arena: Arena, node: ScanNode): Flow {
   const columns = node.columns.map((column) => execution.ids.identify(column));
   let { condition } = node;
-  async function* parcels(): AsyncGenerator<Parcel<Task>> {
+  const parcels = () => scanParcels(execution, node, columns, () => condition);
+  const narrow = (conditions: readonly Expr[]): void => {
+    condition = narrowedCondition({ ...node, condition }, conditions);
+  };
+  return { arena, source: { kind: "scan", columns, counter: execution.counterFor(node) }, steps: [], parcels, narrow };
+}
+
+  async function* scanParcels(execution: Execution, node: ScanNode, columns: readonly CachedColumn[], conditionNow: () => ScanNode["condition"]): AsyncGenerator<Parcel<Task>> {
+    const condition = conditionNow();
     const { kept, prunedCount } = await node.table.segments(condition, node.clauses);
     execution.segmentsPruned += prunedCount;
     for (const segment of kept) {
@@ -108,11 +124,6 @@ function scanFlow(execution: Execution, arena: Arena, node: ScanNode): Flow {
       if (!isScanned) execution.segmentsPruned++;
     }
   }
-  const narrow = (conditions: readonly Expr[]): void => {
-    condition = narrowedCondition({ ...node, condition }, conditions);
-  };
-  return { arena, source: { kind: "scan", columns, counter: execution.counterFor(node) }, steps: [], parcels, narrow };
-}
 
 function limit(execution: Execution, arena: Arena, node: LimitNode): AsyncGenerator<Parcel<Task>> {
   const keep = node.count === undefined ? undefined : node.offset + node.count;

@@ -1,11 +1,12 @@
 // What FROM gets for one of the database's own tables.
 import { type Half, segmentsIn } from "../catalog/hybrid.js";
 import { isKeyed } from "../catalog/key-rules.js";
-import { logOf } from "../catalog/log.js";
+import { logOf, readIfUnchanged } from "../catalog/log.js";
 import { LiveScan } from "../catalog/log-scan.js";
 import { type LiveState, withoutLog } from "../catalog/log-state.js";
 import { MaskedScan } from "../catalog/masked-scan.js";
 import { OwnScan } from "../catalog/own-scan.js";
+import type { OwnTable } from "../catalog/own-table.js";
 import { pastState, type TableState } from "../catalog/table-state.js";
 import type { Execution } from "../exec/execution.js";
 import type { VersionSelector } from "../formats/paimon/index.js";
@@ -21,6 +22,12 @@ export async function scanVisible(
 ): Promise<OwnScan> {
   if (selector) return scanSealed(execution, await pastState(execution, known, selector), half);
   return scanOf(execution, await logOf(known).read(execution, known), half);
+}
+
+/** As `scanVisible`, if the table is as this process last read it. It saves finding the table first. */
+export async function scanIfUnchanged(execution: Execution, table: OwnTable): Promise<OwnScan | undefined> {
+  const live = await readIfUnchanged(execution, table);
+  return live?.state.isOurs ? scanOf(execution, live, undefined) : undefined;
 }
 
 /** The table as its snapshot has it, without the log. */

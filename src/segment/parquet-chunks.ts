@@ -5,7 +5,6 @@ import { RecentMap } from "../core/recent-map.js";
 import type { PathRequest } from "../core/scan-request.js";
 import { VARIANT } from "../core/types.js";
 import { type Address, allNull, type Flat, type Vector } from "../core/vector.js";
-import type { ColumnId } from "../expr/expression.js";
 import type { Rows } from "../expr/masks.js";
 import { concatenate, copyFlat, flatten, takeFlat } from "../expr/vectors.js";
 import { extractJsonPaths } from "../formats/json/index.js";
@@ -24,8 +23,6 @@ export interface ParquetChunk extends ChunkBase {
   readonly rowCount: number;
   /** For a file that is not local: the footer, and the pages of each column that is not cached. */
   resident?: readonly ResidentRange[];
-  /** Columns to read into the cache even if no row needs them, so that their pages are not fetched for every query. */
-  readonly cachesAhead?: readonly ColumnId[];
   /** A bit for each row, lowest first, set if it is deleted. Cached columns hold the deleted rows too. */
   readonly deleted?: { readonly bits: Address; readonly firstBit: number };
   /** Set if indexes have ruled out all rows but these. All of them pass the conditions in `proven`. */

@@ -4,7 +4,6 @@ import type { ByteRange } from "../core/byte-reader.js";
 import { RecentMap } from "../core/recent-map.js";
 import type { Condition, PathRequest } from "../core/scan-request.js";
 import type { Field } from "../core/types.js";
-import type { ColumnId } from "../expr/expression.js";
 import {
   footerLength,
   mayMatch,
@@ -33,7 +32,6 @@ const ROW_OVERHEAD_BYTES = 32;
 /** What running a task costs, as work. */
 const TASK_WORK = 2 << 10;
 const REMEMBERED_PLANS = 16;
-const REMEMBERED_FETCHES = 4096;
 /** A parcel of fetched pages takes at most this share of the memory limit, unless one chunk needs more. */
 const PARCEL_SHARE = 1 / 16;
 /** A parcel that fetches anything counts as at least this much, which bounds the requests that a wave has under way. */
@@ -44,10 +42,9 @@ export class ParquetSegment implements Segment {
   readonly rowCount: number;
   readonly #rowGroupStarts: number[] = [];
   readonly #plans = new RecentMap<string, ParquetChunk[]>(REMEMBERED_PLANS);
+  readonly #matches = new RecentMap<string, boolean>(REMEMBERED_PLANS);
   /** Chunks have the same ids whichever query cuts them. */
   readonly #chunkIds = new Map<string, number>();
-  /** How often the pages of a chunk's column have been fetched. */
-  readonly #fetchCounts = new RecentMap<string, number>(REMEMBERED_FETCHES);
   readonly #indexes: PageIndexes;
 
   static async open(
@@ -71,7 +68,7 @@ export class ParquetSegment implements Segment {
 
   private constructor(
     stored: StoredFile,
-    private readonly spec: FileSpec,
+    readonly spec: FileSpec,
     private readonly file: ParquetFile,
     readonly footerLength: number,
     tail: FetchedRange,
@@ -114,6 +111,7 @@ export class ParquetSegment implements Segment {
     condition: Condition | undefined,
     findRows?: RowFinder,
   ): AsyncIterable<Parcel<ParquetChunk>> {
+    if (findRows && condition && !this.#mayMatch(context, condition)) return;
     const cut = async (by: Condition | undefined): Promise<ParquetChunk[]> => {
       const key = planKey(context, columns, by);
       return this.#plans.get(key) ?? this.#plans.set(key, await this.#cut(context, columns, by));
@@ -140,6 +138,19 @@ export class ParquetSegment implements Segment {
       };
       yield { tasks, work: workOf(tasks), cachedWork, heldBytes, load, release };
     }
+  }
+
+  /** By the footer alone, which costs less to ask than an index does. */
+  #mayMatch({ arena }: ReadingContext, condition: Condition): boolean {
+    const { file } = this;
+    const key = conditionKey(condition);
+    return (
+      this.#matches.get(key) ??
+      this.#matches.set(
+        key,
+        file.rowGroups.some((_, rowGroup) => mayMatch(file, rowGroup, condition, arena.runtime.setup.timeZone)),
+      )
+    );
   }
 
   async #cut(
@@ -182,7 +193,6 @@ export class ParquetSegment implements Segment {
       rowCount: end - start,
       found: undefined,
       resident: undefined,
-      cachesAhead: undefined,
     };
   }
 
@@ -208,14 +218,6 @@ export class ParquetSegment implements Segment {
     let rows = rowCount <= chunkRows * 2.2 ? rowCount : chunkRows;
     while (rows > 1 && rows > rowCount * share) rows = Math.ceil(rows / 2);
     return rows;
-  }
-
-  /** Those being fetched for the second time. If they are missing a third time, the cache has no room for them. */
-  #fetchedAgain({ id: chunkId }: ParquetChunk, missing: readonly CachedColumn[]): ColumnId[] {
-    return missing.flatMap(({ id, cacheId }) => {
-      const key = `${chunkId} ${cacheId}`;
-      return cacheId && this.#fetchCounts.set(key, (this.#fetchCounts.get(key) ?? 0) + 1) === 2 ? id : [];
-    });
   }
 
   /** As many of the chunks as fit one parcel, with their cached columns pinned and a way to fetch the others. */
@@ -248,7 +250,7 @@ export class ParquetSegment implements Segment {
         }
         readsFile ||= missing.length > 0;
         pinnedBytes += (columns.length - missing.length) * chunk.rowCount * 8;
-        tasks.push({ ...chunk, cachesAhead: missing.length > 0 ? this.#fetchedAgain(chunk, missing) : undefined });
+        tasks.push({ ...chunk });
       }
     } catch (error) {
       pins.unpinAll();

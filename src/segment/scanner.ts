@@ -21,9 +21,8 @@ import { type Footers, type ParquetChunk, ParquetChunkReader } from "./parquet-c
 import { isPosition, positionVector } from "./positions.js";
 import { RecordChunkReader } from "./record-chunks.js";
 import type { CachedColumn, Chunk, ChunkReader, FileChunk } from "./segment.js";
+import { countUse } from "./use-count.js";
 
-/** In a cache key, no derivation has this code. */
-const LOOKED_UP = 0xffff_ffff;
 /** In the cache key of the offsets of a column's arrays. */
 const LIST_SHAPES = 2;
 
@@ -74,16 +73,19 @@ export class Scanner {
   batchOf(arena: Arena, chunk: Chunk): Batch {
     if (chunk.format === "merged") return batchOf(arena, chunk.rowCount, (id) => chunk.vectors[id]);
     const batch = new ScanBatch(this, arena, chunk);
-    if (chunk.format === "parquet" && chunk.cachesAhead) this.#cacheAhead(batch, chunk.cachesAhead);
+    if (chunk.format === "parquet" && chunk.resident) this.#cacheAhead(batch);
     if (chunk.format === "parquet" && chunk.found)
       return narrowToFound(arena, batch, chunk.found, undeletedMask(arena, chunk));
     return chunk.format !== "records" && chunk.deleted ? narrowToMask(batch, undeletedMask(arena, chunk)) : batch;
   }
 
-  /** What is wrong with a column fails only a query that needs it. */
-  #cacheAhead(batch: Batch, ids: readonly ColumnId[]): void {
+  /**
+   * A column whose pages are fetched for the second time is cached even if no row needs it. If it is missing a third time,
+   * the cache has no room for it. What is wrong with a column fails only a query that needs it.
+   */
+  #cacheAhead(batch: ScanBatch): void {
     try {
-      for (const id of ids) batch.column(id);
+      for (const { id } of this.columns.filter((column) => batch.countMiss(column) === 2)) batch.column(id);
     } catch (error) {
       if (!(error instanceof VarietalError)) throw error;
       this.close();
@@ -192,12 +194,15 @@ class ScanBatch implements Batch {
 
   /** A look-up reads only the pages of its rows. A column that is looked up in again is worth caching whole. */
   #isFirstLookup(column: CachedColumn): boolean {
-    const { chunk, scanner } = this;
-    if (chunk.format !== "parquet" || !chunk.found || !chunk.file.local || this.#known(column)) return false;
-    const key: CacheKey = [chunk.id, column.cacheId, LOOKED_UP, 0];
-    if (scanner.cache.hold(key)) return false;
-    this.#keep(key, NULL, allNull(this.arena, NULL, 1), (target) => ({ vector: allNull(target, NULL, 1) }));
-    return true;
+    const { chunk } = this;
+    return chunk.format === "parquet" && !!chunk.found && !!chunk.file.local && this.countMiss(column) === 1;
+  }
+
+  /** As `countUse`, for a column that the cache lacks but could hold. Otherwise 0. */
+  countMiss(column: CachedColumn): number {
+    const { scanner, arena, chunk } = this;
+    if (!column.cacheId || this.#known(column)) return 0;
+    return chunk.origin ? 1 : countUse(scanner.cache, arena, chunk.id, column.cacheId);
   }
 
   lists(id: ColumnId, steps: Path, type: SqlType): Lists | undefined {

@@ -26,6 +26,7 @@ class LocatedFile implements StoredFile {
   readonly #location: Location;
   readonly #expected: FileStatus;
   readonly #revision: string;
+  #localPath: string | undefined;
 
   constructor(
     readonly name: string,
@@ -48,7 +49,8 @@ class LocatedFile implements StoredFile {
   }
 
   get localPath(): string | undefined {
-    return this.#location.storage.localPath?.(this.#location.path);
+    this.#localPath ??= this.#location.storage.localPath?.(this.#location.path);
+    return this.#localPath;
   }
 
   async read(offset: number, length: number, signal?: AbortSignal): Promise<Uint8Array> {

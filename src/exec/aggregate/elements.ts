@@ -28,8 +28,7 @@ export function asElementMeasure(evaluator: Evaluator, measure: MeasureSpec): El
     return column(ELEMENT, expr.type);
   };
   const { input, distinct, options } = measure;
-  const spec = {
-    ...measure,
+  const rewritten = {
     input: input && rewrite(input),
     distinct: distinct && { ...distinct, values: { ...distinct.values, expr: rewrite(distinct.values.expr) } },
     options: options && mapOptions(options, rewrite),
@@ -37,7 +36,7 @@ export function asElementMeasure(evaluator: Evaluator, measure: MeasureSpec): El
   if (!array) return undefined;
   const readLists = compileLists(array, (expr) => evaluator.compile(expr));
   return {
-    spec,
+    spec: { ...measure, ...rewritten },
     elementsOf(batch) {
       const { arena, length } = batch;
       const { offsets, items } = readLists(batch);

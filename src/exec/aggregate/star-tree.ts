@@ -5,6 +5,7 @@ import { type AggregateNode, mapInputs, type PlanNode, type ScanNode } from "../
 import { narrowedCondition } from "../../plan/rules/scan-conditions.js";
 import { type TreeUse, unfiltered } from "../../plan/rules/star-trees.js";
 import { merging } from "../../plan/searches/tree.js";
+import type { CacheIds } from "../../segment/cache-ids.js";
 import { DamagedSidecar } from "../../segment/indexes/sidecar.js";
 import { FEW_RECORDS, openLevel } from "../../segment/indexes/tree.js";
 import type { ParquetSegment } from "../../segment/parquet-segment.js";
@@ -13,10 +14,24 @@ import { tableOfSegments } from "../../segment/table-of-segments.js";
 import { mapConcurrently } from "../../storage/concurrency.js";
 import type { Execution } from "../execution.js";
 import type { Task } from "../pipeline.js";
+import { type Pack, packsOf, segmentsOf } from "./packed-levels.js";
 
 /** A level must have so many times fewer records than its segment has rows; more if an index may find those rows. */
 const LEAST_GAIN = 4;
 const LEAST_GAIN_OVER_INDEX = 64;
+
+/** Which segments of one version of a table are read through their trees. */
+interface Choice {
+  readonly ids: CacheIds;
+  readonly version: string;
+  readonly packs: readonly Pack[];
+  readonly prunedCount: number;
+  /** Those whose rows are read. */
+  readonly others: readonly Segment[];
+}
+
+/** For a plan that is reused. It has no `others`, since those serve one statement. */
+const lastChoices = new WeakMap<TreeUse, Choice>();
 
 /** An aggregation gives nothing before it has read all, so if a tree turns out unreadable the rows can still be asked. */
 export async function* treeParcels(
@@ -25,7 +40,8 @@ export async function* treeParcels(
   tree: TreeUse,
   run: (node: AggregateNode) => AsyncIterable<Parcel<Task>>,
 ): AsyncGenerator<Parcel<Task>> {
-  const merged = await overRecords(execution, node, tree);
+  const scan = unfiltered(node.input) as ScanNode;
+  const merged = overRecords(execution, node, scan, tree, await choose(execution, scan, tree));
   let hasBegun = false;
   try {
     for await (const parcel of run(merged ?? node)) {
@@ -35,19 +51,18 @@ export async function* treeParcels(
     }
   } catch (error) {
     execution.check();
+    lastChoices.delete(tree);
     if (!merged || hasBegun || !(error instanceof DamagedSidecar || error instanceof VarietalError)) throw error;
     yield* run(node);
   }
 }
 
-/** Undefined if no segment's tree serves. */
-async function overRecords(
-  execution: Execution,
-  node: AggregateNode,
-  tree: TreeUse,
-): Promise<AggregateNode | undefined> {
-  const { index, conditions, partials, failing } = tree;
-  const scan = unfiltered(node.input) as ScanNode;
+async function choose(execution: Execution, scan: ScanNode, tree: TreeUse): Promise<Choice> {
+  const { index, failing } = tree;
+  const { ids } = execution;
+  const { version } = scan.table;
+  const last = lastChoices.get(tree);
+  if (last?.ids === ids && last.version === version) return last;
   const { kept, prunedCount } = await scan.table.segments(scan.condition, scan.clauses);
   const doubtful = failing && (await scan.table.segments(failing)).kept;
   const barred = new Set(doubtful?.map(({ wholeSidecars }) => wholeSidecars?.dataName));
@@ -66,12 +81,26 @@ async function overRecords(
       : undefined;
   const found = await mapConcurrently(kept, levelOf);
   const levels = found.filter((level) => level !== undefined);
-  if (levels.length === 0) return undefined;
+  const others = kept.filter((_, place) => !found[place]);
+  const choice = { ids, version, packs: packsOf(execution, levels, tree.columns.length), prunedCount, others };
+  if (others.length === 0) lastChoices.set(tree, choice);
+  return choice;
+}
 
+/** Undefined if no segment's tree serves. */
+function overRecords(
+  execution: Execution,
+  node: AggregateNode,
+  scan: ScanNode,
+  { index, columns: levelColumns, conditions, partials }: TreeUse,
+  { packs, prunedCount, others }: Choice,
+): AggregateNode | undefined {
+  if (packs.length === 0) return undefined;
+  const levels = packs.flatMap((pack) => segmentsOf(execution, pack));
   const table = tableOfSegments(`${scan.table.name} ${index.name}`, levels, prunedCount);
-  const whole: ScanNode = { kind: "scan", table, columns: tree.columns, isOfRecords: true };
+  const whole: ScanNode = { kind: "scan", table, columns: levelColumns, isOfRecords: true };
   // Records are in split order, so statistics narrow a long level as descending a tree would.
-  const isLong = levels.some(({ rowCount }) => rowCount > execution.tuning.chunkRows);
+  const isLong = packs.some(({ rowCount }) => rowCount > execution.tuning.chunkRows);
   const records =
     isLong && conditions.length > 0 ? { ...whole, condition: narrowedCondition(whole, conditions) } : whole;
   const input: PlanNode =
@@ -84,15 +113,9 @@ async function overRecords(
     aggregates: node.aggregates.map((aggregate, place) => merging(aggregate, exprs[keys.length + place])),
   });
   const ofRecords = mergeOf(input, [...keys, ...partials]);
-  if (levels.length === kept.length) return ofRecords;
+  if (others.length === 0) return ofRecords;
 
-  const rest = {
-    ...scan,
-    table: tableOfSegments(
-      scan.table.name,
-      kept.filter((_, place) => !found[place]),
-    ),
-  };
+  const rest = { ...scan, table: tableOfSegments(scan.table.name, others) };
   const ofRows = { ...node, tree: undefined, input: node.input === scan ? rest : mapInputs(node.input, () => rest) };
   const columns = [
     ...node.keys.map(({ id, expr }) => column(id, expr.type)),

@@ -5,7 +5,7 @@ import { RecentMap } from "../../core/recent-map.js";
 import { isMissing } from "../../storage/failures.js";
 import { randomId } from "../../storage/random-id.js";
 import { childOf, type Location } from "../../storage/storage.js";
-import { immutableFile } from "../../storage/stored-file.js";
+import { immutableFile, type StoredFile } from "../../storage/stored-file.js";
 import type { CacheIds } from "../cache-ids.js";
 import type { ReadingContext } from "../segment.js";
 import { DamagedSidecar, insist, Sidecar } from "./sidecar.js";
@@ -30,6 +30,9 @@ function shortHash(key: string): string {
 }
 
 export class Sidecars {
+  readonly #namesByKey = new Map<string, string>();
+  readonly #files = new Map<string, StoredFile>();
+
   constructor(
     readonly directory: Location,
     readonly dataName: string,
@@ -49,8 +52,11 @@ export class Sidecars {
   }
 
   nameOf(key: string): string | undefined {
+    if (this.#namesByKey.has(key)) return this.#namesByKey.get(key);
     const prefix = this.#prefixOf(key);
-    return this.names.find((name) => name.startsWith(prefix) && /^\w+\.sidx$/.test(name.slice(prefix.length)));
+    const found = this.names.find((name) => name.startsWith(prefix) && /^\w+\.sidx$/.test(name.slice(prefix.length)));
+    if (found) this.#namesByKey.set(key, found);
+    return found;
   }
 
   /** What `work` makes of a sidecar; or undefined if it is not built, is damaged, or cannot be read just now. */
@@ -68,12 +74,12 @@ export class Sidecars {
       this.onDamage(name);
     };
     try {
-      const location = childOf(this.directory, name);
-      if (sidecar) sidecar.file = immutableFile(location, sidecar.file.size, name);
+      if (sidecar) sidecar.file = this.#fileOf(name, sidecar.file.size);
       else {
+        const location = childOf(this.directory, name);
         const status = await location.storage.stat(location.path, { signal: context.signal });
         insist(status);
-        sidecar = await Sidecar.open(context, immutableFile(location, status.size, name), this.identityOf(key));
+        sidecar = await Sidecar.open(context, this.#fileOf(name, status.size), this.identityOf(key));
         known.set(name, sidecar, sidecar.lengths.length + 1);
       }
       sidecar.onDamage = noteDamage;
@@ -102,6 +108,14 @@ export class Sidecars {
       if (isSettled) verified.set(sidecar, status.version ?? "");
     });
     return this.#known(context).get(name) === DAMAGED;
+  }
+
+  #fileOf(name: string, size: number): StoredFile {
+    const known = this.#files.get(name);
+    if (known?.size === size) return known;
+    const file = immutableFile(childOf(this.directory, name), size, name);
+    this.#files.set(name, file);
+    return file;
   }
 
   #prefixOf(key: string): string {
