@@ -8,6 +8,7 @@ import { load } from "./load.js";
 import { operators } from "./operators.js";
 import { ingestion, inserts, soak } from "./realtime.js";
 import { footprint, runtimes } from "./runtimes.js";
+import { segments } from "./segments.js";
 import { clients, fairness, server } from "./server.js";
 import { streams } from "./streams.js";
 import { upsert } from "./upsert.js";
@@ -29,6 +30,7 @@ export const SUITES = {
   soak,
   streams,
   upsert,
+  segments,
   layouts,
   catalog,
   operators,

@@ -109,6 +109,8 @@ describe("a star-tree changes no answer", () => {
       for (const table of Object.keys(TREES).slice(1)) {
         const { rows, used } = await outcome(db, sql.replace("$", table));
         expect(JSON.stringify(rows), `${table}: ${sql}`).toBe(expected);
+        // The second time, small levels are read as one.
+        expect(JSON.stringify(await tuples(db, sql.replace("$", table))), `${table} again: ${sql}`).toBe(expected);
         for (const name of used) uses.set(name, (uses.get(name) ?? 0) + 1);
       }
     }
