@@ -18,7 +18,7 @@ import { VarietalError } from "../core/errors.js";
 import { tableExists } from "../ingest/add-rows.js";
 import { createTable } from "../ingest/create-table.js";
 import { checkPlacingKept } from "../ingest/placing.js";
-import { alterBetweenEntries } from "../ingest/realtime/barrier.js";
+import { alterBetweenRecords } from "../ingest/realtime/barrier.js";
 import { seal } from "../ingest/realtime/seal.js";
 import { bindProperties } from "../plan/bind-constants.js";
 import { checkGenerated } from "../plan/generated-columns.js";
@@ -105,7 +105,7 @@ function permitted({ resolver }: Request, properties: StreamProperties): StreamP
 async function alterTable(request: Request, { parts, actions }: AlterTable): Promise<undefined> {
   const { execution, catalogs } = request;
   const state = await catalogs.warehouse.get(execution, catalogs.ownName(parts));
-  const live = await seal(execution, state);
+  await seal(execution, state);
   const change = async (definition: TableDefinition, current: TableState): Promise<TableDefinition | undefined> => {
     let result = definition;
     let nextId = current.nextColumnId;
@@ -116,11 +116,11 @@ async function alterTable(request: Request, { parts, actions }: AlterTable): Pro
     await checkPlacingKept(execution, current, result);
     return JSON.stringify(result) === JSON.stringify(definition) ? undefined : result;
   };
-  // A record that was logged after the table had been searched for the new name could have a key of that name.
+  // A record that came after the table had been searched for the new name could have a key of that name.
   const takesName = actions.some(
     (action) => action.kind === "renameColumn" || (action.kind === "addColumn" && !action.column.generatedFrom),
   );
-  if (takesName && live.end > 0) await alterBetweenEntries(execution, catalogs.warehouse, state, change);
+  if (takesName) await alterBetweenRecords(execution, catalogs.warehouse, state, change);
   else await catalogs.warehouse.alter(execution, state, change);
   if (actions.some((action) => action.kind === "addColumn" && action.column.generatedFrom))
     await fillGenerated(execution, state);

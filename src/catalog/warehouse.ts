@@ -1,17 +1,17 @@
 // The database's own catalog: its databases, and the tables that it may write.
 import { VarietalError } from "../core/errors.js";
-import type { MetadataCache, TableSchema } from "../formats/paimon/index.js";
+import type { MetadataCache } from "../formats/paimon/index.js";
 import { DROPPED } from "../formats/paimon/schema.js";
 import { mapConcurrently } from "../storage/concurrency.js";
 import { randomId } from "../storage/random-id.js";
 import { childOf, describeLocation, type Location } from "../storage/storage.js";
+import { addSchema } from "./add-schema.js";
 import { unknownDatabase, unknownTable } from "./catalog.js";
 import { checkDefinition } from "./check-definition.js";
 import { DefinitionLog } from "./definitions.js";
 import { FilesystemCatalog } from "./filesystem-catalog.js";
 import { OwnTable, type TableName } from "./own-table.js";
-import { publish } from "./publish.js";
-import { decodeSchema, encodeSchema, FIRST_SNAPSHOT, PENDING, TABLE_ID } from "./stored-definition.js";
+import { encodeSchema, FIRST_SNAPSHOT, PENDING, TABLE_ID } from "./stored-definition.js";
 import type { TableDefinition } from "./table-definition.js";
 import type { TableContext, TableState } from "./table-state.js";
 import { VIEWS, type ViewDefinition } from "./views.js";
@@ -180,7 +180,7 @@ export class Warehouse extends FilesystemCatalog {
         ...(lastSnapshot && { [FIRST_SNAPSHOT]: `${lastSnapshot + 1}` }),
       };
       const bytes = encodeSchema(last ? last.id + 1 : 0, definition, undefined, options);
-      const state = (await this.#addSchema(context, table, last, bytes))?.state;
+      const state = (await addSchema(context, table, last, bytes))?.state;
       if (state?.id === options[TABLE_ID]) return state;
     }
   }
@@ -202,7 +202,7 @@ export class Warehouse extends FilesystemCatalog {
       if (!definition) return current;
       checkDefinition(definition);
       const bytes = encodeSchema(current.schema.id + 1, definition, current.schema);
-      const added = await this.#addSchema(context, table, current.schema, bytes);
+      const added = await addSchema(context, table, current.schema, bytes);
       if (added) return added.state?.id === state.id ? added.state : table.successorOf(state);
     }
   }
@@ -210,32 +210,6 @@ export class Warehouse extends FilesystemCatalog {
   /** Ends the table for every reader and writer. False if another change came first. Its files are left to the caller. */
   async markDropped(context: TableContext, { table, schema, definition }: TableState): Promise<boolean> {
     const bytes = encodeSchema(schema.id + 1, definition, schema, { [DROPPED]: randomId() });
-    return (await this.#addSchema(context, table, schema, bytes)) !== undefined;
-  }
-
-  /** Undefined if another came first. Otherwise it has the newest state, so that nothing can fail once the change is made. */
-  async #addSchema(
-    context: TableContext,
-    table: OwnTable,
-    last: TableSchema | undefined,
-    bytes: Uint8Array,
-  ): Promise<{ state: TableState | undefined } | undefined> {
-    const ours = decodeSchema(bytes);
-    const spell = (schema?: TableSchema) => JSON.stringify([schema, [...(schema?.options ?? [])]]);
-    const location = table.schemas.locate(ours.id);
-    let state: TableState | undefined;
-    const isWon = await publish(context, location, bytes, async () => {
-      const stored = await table.schemas.find(ours.id);
-      if (!stored) return "absent";
-      if (spell(stored) !== spell(ours)) return "lost";
-      if (!last || spell(await table.schemas.find(last.id)) === spell(last)) {
-        state = await table.newest();
-        return "won";
-      }
-      // The number was free only because a drop had cleared the directory.
-      await location.storage.delete?.(location.path);
-      return "lost";
-    });
-    return isWon ? { state } : undefined;
+    return (await addSchema(context, table, schema, bytes)) !== undefined;
   }
 }

@@ -64,11 +64,19 @@ export async function flowOf(execution: Execution, node: PlanNode, arena = execu
     }
     case "window":
       return fromMemory([...node.carried, ...node.functions], () =>
-        parcelsOver(() => below(node.input), (input) => windowParcels(execution, node, input)),
+        parcelsOver(
+          () => below(node.input),
+          (input) => windowParcels(execution, node, input),
+        ),
       );
     case "sort":
       return fromMemory(node.carried, () =>
-        node.count === 0 ? [] : parcelsOver(() => below(node.input), (input) => sortedParcels(execution, node, input)),
+        node.count === 0
+          ? []
+          : parcelsOver(
+              () => below(node.input),
+              (input) => sortedParcels(execution, node, input),
+            ),
       );
     case "limit":
       return fromMemory(node.carried, () => (node.count === 0 ? [] : limit(execution, arena, node)));
@@ -110,20 +118,25 @@ function scanFlow(execution: Execution, arena: Arena, node: ScanNode): Flow {
   return { arena, source: { kind: "scan", columns, counter: execution.counterFor(node) }, steps: [], parcels, narrow };
 }
 
-  async function* scanParcels(execution: Execution, node: ScanNode, columns: readonly CachedColumn[], conditionNow: () => ScanNode["condition"]): AsyncGenerator<Parcel<Task>> {
-    const condition = conditionNow();
-    const { kept, prunedCount } = await node.table.segments(condition, node.clauses);
-    execution.segmentsPruned += prunedCount;
-    for (const segment of kept) {
-      let isScanned = false;
-      for await (const parcel of segment.parcels(execution, columns, condition)) {
-        if (!isScanned) execution.segmentsScanned++;
-        isScanned = true;
-        yield parcel;
-      }
-      if (!isScanned) execution.segmentsPruned++;
+async function* scanParcels(
+  execution: Execution,
+  node: ScanNode,
+  columns: readonly CachedColumn[],
+  conditionNow: () => ScanNode["condition"],
+): AsyncGenerator<Parcel<Task>> {
+  const condition = conditionNow();
+  const { kept, prunedCount } = await node.table.segments(condition, node.clauses);
+  execution.segmentsPruned += prunedCount;
+  for (const segment of kept) {
+    let isScanned = false;
+    for await (const parcel of segment.parcels(execution, columns, condition)) {
+      if (!isScanned) execution.segmentsScanned++;
+      isScanned = true;
+      yield parcel;
     }
+    if (!isScanned) execution.segmentsPruned++;
   }
+}
 
 function limit(execution: Execution, arena: Arena, node: LimitNode): AsyncGenerator<Parcel<Task>> {
   const keep = node.count === undefined ? undefined : node.offset + node.count;

@@ -20,6 +20,7 @@ import { type ConformOptions, conform } from "./conform.js";
 import { createTable } from "./create-table.js";
 import { coveredBy } from "./hybrid/cover.js";
 import { placingOf } from "./placing.js";
+import { afterClaim } from "./realtime/claim.js";
 import { seal } from "./realtime/seal.js";
 import { rolledUp } from "./roll-up.js";
 import { Screen, type ScreenOptions } from "./screen.js";
@@ -184,9 +185,9 @@ export function changeAdding(
   return async (parent) => {
     if (destination.mustBeNew && parent.exists) throw tableExists(destination.name);
     if (!replaced && added.length === 0 && !parent.needsSnapshot) return undefined;
+    const { definition: now } = await afterClaim(execution, parent);
     for (const { layout } of parts) {
-      if (mayHideKeys(parent.definition, layout) || placingOf(parent.definition) !== placingOf(layout))
-        throw redefined(parent);
+      if (mayHideKeys(now, layout) || placingOf(now) !== placingOf(layout)) throw redefined(parent);
     }
     const change: Change = replaced
       ? { kind: "overwrite", added, ...(await replaced(parent)) }

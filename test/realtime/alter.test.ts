@@ -48,3 +48,35 @@ test("an ALTER that stalls lets inserts pass, and then sees their keys", async (
   await expect(alter).rejects.toMatchObject(failure("ALREADY_EXISTS"));
   expect(await tuples(db, "SELECT sum(k) FROM t")).toEqual([[2]]);
 });
+
+const ADD = "ALTER TABLE t ADD COLUMN k INT";
+const WRITES = {
+  load: [/create .*snapshot-/, (db) => db.load("t", new TextEncoder().encode('{"id":2,"k":7}'))],
+  "first insert": [/create .*entry-/, (db) => db.insert("t", { id: 2, k: 7 })],
+} as const;
+
+test.each(Object.entries(WRITES))("a %s that ADD COLUMN overtakes hides no key", async (_, [request, write]) => {
+  const store = newStore();
+  const [{ db, pauseAt }, other] = [await pausable(store), await openAt(store)];
+  await db.query(`CREATE TABLE t (${COLUMNS})`);
+  const [writing, written] = [pauseAt(request), write(db)];
+  const resume = await writing;
+  await other.query(ADD);
+  resume();
+  await written;
+  expect(await tuples(other, "SELECT k, _doc.k FROM t")).toEqual([[7, null]]);
+});
+
+test.each(Object.entries(WRITES))("a %s keeps a stalled ADD COLUMN from its schema", async (_, [, write]) => {
+  const pass = stopClock({ timersRun: true });
+  const store = newStore();
+  const [{ db, pauseAt }, other] = [await pausable(store), await openAt(store)];
+  await db.query(`CREATE TABLE t (${COLUMNS})`);
+  const [writing, alter] = [pauseAt(/create .*schema-/), db.query(ADD)];
+  const resume = await writing;
+  pass(2000);
+  await write(other);
+  resume();
+  await expect(alter).rejects.toMatchObject(failure("ALREADY_EXISTS"));
+  expect(await tuples(db, "SELECT k FROM t")).toEqual([[7]]);
+});

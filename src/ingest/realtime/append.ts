@@ -7,16 +7,15 @@ import type { TableState } from "../../catalog/table-state.js";
 import { VarietalError } from "../../core/errors.js";
 import type { Execution } from "../../exec/execution.js";
 import { decodeLogFile, type EntryHeader, encodeLogFile, type Offsets } from "../../formats/log/entry.js";
-import { pause } from "../../storage/concurrency.js";
 import { randomId } from "../../storage/random-id.js";
 import { immutableFile } from "../../storage/stored-file.js";
 import { admit } from "../upsert/admit.js";
+import { waitOut } from "./claim.js";
 import { seenKeys } from "./keys.js";
 import type { PreparedRows } from "./prepare.js";
 import { lift } from "./seal.js";
 
 const WRITER_ID_BYTES = 8;
-const MAX_POLL_MS = 100;
 
 export interface BatchConditions {
   /** The batch is left out if the table has seen this key. */
@@ -100,15 +99,8 @@ export class Appender {
 
 /** Waits for a barrier to be sealed, and seals it once its writer has had its time, by either's clock. */
 async function outlast(execution: Execution, state: TableState, barrier: EntryHeader): Promise<void> {
-  const { signal } = execution;
-  const { number, timeMs, barrierMs = 0 } = barrier;
-  for (let waitedMs = 0; Math.max(waitedMs, Date.now() - timeMs) < barrierMs; ) {
-    const delayMs = Math.min(waitedMs / 4 + 1, MAX_POLL_MS);
-    await pause(delayMs, signal);
-    waitedMs += delayMs;
-    if (sealedLogOf(await state.table.successorOf(state, signal)).position >= number) return;
-  }
-  await lift(execution, state, barrier);
+  const isSealed = (now: TableState): boolean => sealedLogOf(now).position >= barrier.number;
+  if (!(await waitOut(execution, state, barrier, isSealed))) await lift(execution, state, barrier);
 }
 
 async function choose(

@@ -4,8 +4,10 @@ import type { TableState } from "../../catalog/table-state.js";
 import type { Warehouse } from "../../catalog/warehouse.js";
 import type { Execution } from "../../exec/execution.js";
 import type { EntryHeader } from "../../formats/log/entry.js";
+import { DOCUMENT_COLUMN } from "../../segment/segment.js";
 import { type Change, commit } from "../commit.js";
 import { Appender } from "./append.js";
+import { CLAIM, type Claim, claimOf } from "./claim.js";
 import { lift, lifting, seal } from "./seal.js";
 
 /** If this process dies, inserts wait no longer. It doubles whenever the work has needed more. */
@@ -50,26 +52,35 @@ export function commitBetweenMerges(
   });
 }
 
-/**
- * As `Warehouse.alter`, but the state that `change` is given has every row that is logged in the old schema. A schema is
- * no commit, so that fails only if this process stalls just before writing it, until the barrier's time is up.
- */
-export function alterBetweenEntries(
+/** As `Warehouse.alter`, but the state that `change` is given has every record that has keys under `_doc` in the old schema. */
+export async function alterBetweenRecords(
   execution: Execution,
   warehouse: Warehouse,
   state: TableState,
   change: Parameters<Warehouse["alter"]>[2],
 ): Promise<TableState> {
-  return behindBarrier(execution, state, async (barrier) => {
-    let stands: Change["carried"];
-    const after = await warehouse
-      .alter(execution, state, async (definition, current) => {
-        const wanted = await change(definition, current);
-        stands = lifting(await state.table.successorOf(current, execution.signal), barrier);
-        return stands && wanted;
-      })
+  const alterIf = async (holds: (current: TableState) => boolean): Promise<TableState | undefined> => {
+    let isHeld = false;
+    const after = await warehouse.alter(execution, state, (definition, current) => {
+      isHeld = holds(current);
+      return isHeld ? change(definition, current) : undefined;
+    });
+    return isHeld ? after : undefined;
+  };
+  const alterBehind = async (barrier: EntryHeader): Promise<TableState | undefined> => {
+    const { number, timeMs, barrierMs } = barrier;
+    try {
+      await commit(execution, state, (parent) => {
+        const claim: Claim = { number, timeMs, barrierMs, schemaId: parent.schema.id };
+        return lifting(parent, barrier) && { kind: "append", carried: { [CLAIM]: claim } };
+      });
+      return await alterIf((current) => claimOf(current)?.number === number);
+    } finally {
       // If this fails, the next writer does it.
-      .finally(() => lift(execution, state, barrier).catch(() => {}));
-    return stands && after;
-  });
+      await lift(execution, state, barrier, true).catch(() => {});
+    }
+  };
+  // To gain `_doc` is itself to take the next schema.
+  const altered = await alterIf(({ definition }) => !definition.columns.some(({ name }) => name === DOCUMENT_COLUMN));
+  return altered ?? behindBarrier(execution, state, alterBehind);
 }

@@ -22,6 +22,7 @@ import { type Change, commit } from "../commit.js";
 import { writeScan } from "../compaction.js";
 import { keysOf } from "../upsert/table-keys.js";
 import { storeTombstones } from "../upsert/tombstones.js";
+import { CLAIM, revokeClaim } from "./claim.js";
 import { storeKeys } from "./keys.js";
 
 /** A snapshot names this many of the log's writers. */
@@ -71,12 +72,19 @@ export function lifting(parent: TableState, barrier: EntryHeader): Change["carri
   return { [SEALED_LOG]: { ...sealed, position: barrier.number, ...writersOf({ sealed, entries: [barrier] }) } };
 }
 
-/** Seals a barrier, and the rows before it, unless that has been done. */
-export async function lift(execution: Execution, state: TableState, barrier: EntryHeader): Promise<void> {
+/** Seals a barrier, and the rows before it, unless that has been done. Unless it `isOwn`, its writer can then add no schema. */
+export async function lift(
+  execution: Execution,
+  state: TableState,
+  barrier: EntryHeader,
+  isOwn = false,
+): Promise<void> {
   await seal(execution, state, (_, live) => live.sealed.position < barrier.number);
-  await commit(execution, state, (parent) => {
+  await commit(execution, state, async (parent) => {
     const carried = lifting(parent, barrier);
-    return carried && { kind: "append", carried };
+    if (!carried) return undefined;
+    if (!isOwn) await revokeClaim(execution, parent);
+    return { kind: "append", carried: { ...carried, [CLAIM]: undefined } };
   });
 }
 
