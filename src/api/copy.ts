@@ -1,5 +1,5 @@
 // COPY … TO: writes the rows of a query as one file of Parquet, JSON Lines or CSV.
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import type { Execution } from "../exec/execution.js";
 import { flowOf } from "../exec/operators.js";
@@ -126,10 +126,6 @@ async function writeParquet(
   await writer.addFlow(await flowOf(execution, root), exprs);
   await writer.finish();
   return rowCount;
-}
-
-function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
 }
 
 function alreadyExists(location: Location): VarietalError {

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import type { Host } from "../core/host.js";
 import { embeddedModules, type WasmModules } from "../core/modules.js";
 import { didYouMean } from "../core/nearest.js";
@@ -66,10 +66,6 @@ const MIN_MEMORY_BYTES = 4 * 2 ** 20;
 const MAX_MEMORY_BYTES = 2 ** 32;
 /** A thread needs about this much for its batch, its pages and its codec. */
 const BYTES_PER_THREAD = 16 * 2 ** 20;
-
-function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
 
 /** A misspelt option would otherwise lift a limit in silence. */
 export function checkNames(options: object, known: readonly string[]): void {

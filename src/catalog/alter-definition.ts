@@ -1,5 +1,5 @@
 // What CREATE TABLE and ALTER TABLE make of a definition. Nothing here touches storage.
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import type { Field } from "../core/types.js";
 import { isDynamic, typeName, VARIANT } from "../core/types.js";
 import { isNested } from "../expr/type-rules.js";
@@ -61,9 +61,7 @@ export function withPins(
     }
     const others = pins.filter((pin) => pathKey(pin.column, pin.path) !== pathKey(column, path));
     if (kind === "unshred" && others.length === pins.length)
-      throw new VarietalError("INVALID_ARGUMENT", `${name} is not pinned`, {
-        hint: "SHOW CREATE TABLE lists the pins.",
-      });
+      throw invalid(`${name} is not pinned`, "SHOW CREATE TABLE lists the pins.");
     pins = kind === "shred" ? [...others, { column, path, type }] : others;
   }
   return { ...definition, pins };
@@ -75,9 +73,10 @@ export function withColumn(
   id: number,
 ): TableDefinition {
   if (!column.isNullable) {
-    throw new VarietalError("INVALID_ARGUMENT", `The new column ${column.name} cannot be NOT NULL`, {
-      hint: "The rows that the table has already would have no value for it.",
-    });
+    throw invalid(
+      `The new column ${column.name} cannot be NOT NULL`,
+      "The rows that the table has already would have no value for it.",
+    );
   }
   const columns = [...definition.columns];
   // `_doc` stays last, so that INSERT by position fills the declared columns first.
@@ -109,10 +108,7 @@ export function withoutColumn(definition: TableDefinition, name: string): TableD
     { primaryKey: "primary key", orderBy: "ORDER BY", time: "time column", upsert: "upsert rule", indexes: "index" }[
       user[0]
     ] ?? user[0];
-  throw new VarietalError(
-    "INVALID_ARGUMENT",
-    `The column ${column.name} cannot be dropped: the table's ${setting} uses it`,
-  );
+  throw invalid(`The column ${column.name} cannot be dropped: the table's ${setting} uses it`);
 }
 
 export function withColumnRenamed(definition: TableDefinition, name: string, to: string): TableDefinition {
@@ -145,6 +141,5 @@ function checkUnmentioned({ columns, ingestion }: TableDefinition, column: Colum
       ({ text }, at, all) => text.toLowerCase() === name.toLowerCase() && all[at - 1]?.keyword !== ".",
     );
   const sql = texts.find((text) => text !== undefined && mentions(text));
-  if (sql)
-    throw new VarietalError("INVALID_ARGUMENT", `The column ${name} cannot be ${fate}: the table computes ${sql}`);
+  if (sql) throw invalid(`The column ${name} cannot be ${fate}: the table computes ${sql}`);
 }

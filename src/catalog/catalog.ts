@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { unsupported } from "../formats/paimon/failures.js";
 import type { PaimonTable } from "../formats/paimon/index.js";
@@ -53,7 +53,7 @@ export async function namesIfListed(listing: Promise<string[]>): Promise<string[
   try {
     return await listing;
   } catch (error) {
-    if (error instanceof VarietalError && ["UNSUPPORTED", "ACCESS_DENIED"].includes(error.code)) return undefined;
+    if (hasCode(error, "UNSUPPORTED", "ACCESS_DENIED")) return undefined;
     throw error;
   }
 }

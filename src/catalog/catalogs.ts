@@ -1,5 +1,5 @@
 // A database's catalogs by name, and the one that it is using.
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { MetadataCache } from "../formats/paimon/index.js";
 import type { FileResolver } from "../storage/file-resolver.js";
@@ -98,7 +98,7 @@ export class Catalogs {
   ): Promise<string[]> {
     const stores = this.resolver.externalStores(name);
     this.checkWritable();
-    if (name === "") throw new VarietalError("INVALID_ARGUMENT", "The name of a catalog cannot be empty");
+    if (name === "") throw invalid("The name of a catalog cannot be empty");
     const whole = withAbsoluteWarehouse(written, stores);
     const { properties, variables } = storableProperties(name, whole);
     const id = randomId();
@@ -123,7 +123,7 @@ export class Catalogs {
     // SQL that may not use a catalog may not take it from others either.
     this.resolver.externalStores(name);
     this.checkWritable();
-    if (name === DEFAULT_CATALOG) throw new VarietalError("INVALID_ARGUMENT", `${DEFAULT_CATALOG} cannot be dropped`);
+    if (name === DEFAULT_CATALOG) throw invalid(`${DEFAULT_CATALOG} cannot be dropped`);
     let dropped: CatalogDefinition | undefined;
     await this.#log.update((definitions) => {
       dropped = definitions.find((each) => each.name === name);

@@ -1,6 +1,6 @@
 // The rules that a table's definition meets before it is stored.
 
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { DATETIME, isDynamic, isNumeric, typeName } from "../core/types.js";
 import { canCast } from "../expr/type-rules.js";
 import { DOCUMENT_COLUMN } from "../segment/segment.js";
@@ -10,10 +10,6 @@ import { columnNamed } from "./table-properties.js";
 
 /** Paimon keeps these names for its own columns. */
 const SYSTEM_COLUMN = /^(_KEY_.*|_SEQUENCE_NUMBER|_VALUE_KIND|_LEVEL|_ROW_ID|rowkind)$/s;
-
-function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
 
 export function checkDefinition(definition: TableDefinition): void {
   const { columns, primaryKey, time, orderBy, pins } = definition;

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { notSupported, VarietalError } from "../core/errors.js";
 import type { MetadataCache } from "../formats/paimon/index.js";
 import type { Stores } from "../storage/stores.js";
 import type { Catalog } from "./catalog.js";
@@ -22,9 +22,10 @@ export function createCatalog(properties: CatalogProperties, stores: Stores, cac
   const kind = requireSetting(settings, "paimon.catalog.type");
   if (kind.toLowerCase() === "rest") return new RestCatalog(settings, stores, cache);
   if (kind.toLowerCase() !== "filesystem") {
-    throw new VarietalError("UNSUPPORTED", `The paimon.catalog.type ${kind} is not supported`, {
-      hint: 'Use "filesystem" on its warehouse, or "rest" (with "token.provider" = "dlf" for DLF).',
-    });
+    throw notSupported(
+      `The paimon.catalog.type ${kind}`,
+      'Use "filesystem" on its warehouse, or "rest" (with "token.provider" = "dlf" for DLF).',
+    );
   }
   const own = stores.with(storageOptionsOf(settings));
   const warehouse = own.resolve(requireSetting(settings, "warehouse", "paimon.catalog.warehouse"));

@@ -1,5 +1,5 @@
 // How a table with a primary key chooses and merges a key's versions, and the checks on what it declares of that.
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { isDynamic, isNumeric, type SqlType, typeName } from "../core/types.js";
 import { isNested } from "../expr/type-rules.js";
 import { DOCUMENT_COLUMN } from "../segment/segment.js";
@@ -23,10 +23,6 @@ export const MERGE_STRATEGIES: Readonly<Record<MergeStrategy, (type: SqlType) =>
   union: isArray,
   merge: isDynamic,
 };
-
-function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
 
 export function isKeyed({ primaryKey }: TableDefinition): boolean {
   return primaryKey.length > 0;

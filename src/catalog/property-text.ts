@@ -1,5 +1,5 @@
 // Reads and spells the words and the names of columns in a table's properties.
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { Cursor } from "../sql/cursor.js";
 import { quoteName } from "../sql/quote.js";
@@ -42,7 +42,7 @@ export function listOf<T>(
 export function oneOf<Word extends string>(text: string, words: readonly Word[]): Word {
   const word = words.find((each) => each === text.toLowerCase());
   if (word) return word;
-  throw new VarietalError("INVALID_ARGUMENT", `It must be one of ${words.join(", ")}`);
+  throw invalid(`It must be one of ${words.join(", ")}`);
 }
 
 export function quoteIfOdd(name: string): string {

@@ -1,5 +1,5 @@
 // Creates the one file that makes a change take effect, and finds out whether it did.
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import { throwIfCancelled } from "../storage/failures.js";
 import { describeLocation, type Location } from "../storage/storage.js";
 import type { TableContext } from "./table-state.js";
@@ -44,7 +44,7 @@ export async function publish(
     }
   }
   // No request to this machine's disk, and none that was refused, can still be on its way.
-  const isRefused = cause instanceof VarietalError && ["ACCESS_DENIED", "MEMORY_LIMIT"].includes(cause.code);
+  const isRefused = hasCode(cause, "ACCESS_DENIED", "MEMORY_LIMIT");
   if (outcome && !isAnswered && (storage.localPath || isRefused)) throw cause;
   const detail = cause instanceof VarietalError ? cause.reason : (cause ?? "it does not show a file that it has made");
   throw new VarietalError(

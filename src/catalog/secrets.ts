@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import type { Environment } from "../storage/options.js";
 import { schemeOf } from "../storage/stores.js";
 import { withoutSecrets } from "../storage/urls.js";
@@ -61,8 +61,9 @@ export function resolveReferences(
       });
     }
     if (SECRET_KEY.test(key) || (LOCATION_KEY.test(key) && schemeOf(resolved).startsWith("http"))) return resolved;
-    throw new VarietalError("INVALID_ARGUMENT", `The ${owner}'s ${key} cannot be read from the environment`, {
-      hint: "Only secrets and signed HTTP URLs can.",
-    });
+    throw invalid(
+      `The ${owner}'s ${key} cannot be read from the environment`,
+      "Only secrets and signed HTTP URLs can.",
+    );
   });
 }

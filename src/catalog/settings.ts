@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, notSupported } from "../core/errors.js";
 import type { StorageOptions } from "../storage/options.js";
 import { type Stores, schemeOf } from "../storage/stores.js";
 import type { CatalogProperties } from "./secrets.js";
@@ -59,9 +59,10 @@ export function parseSettings(properties: CatalogProperties): Settings {
   const settings = new Map(entries.filter(([, value]) => value !== ""));
   const refused = UNSUPPORTED_AUTHENTICATION.find((key) => (settings.get(key) ?? "false").toLowerCase() !== "false");
   if (refused) {
-    throw new VarietalError("UNSUPPORTED", `The catalog property ${refused} is not supported`, {
-      hint: "Give an access key, or for HDFS a delegation token, in the properties or the environment.",
-    });
+    throw notSupported(
+      `The catalog property ${refused}`,
+      "Give an access key, or for HDFS a delegation token, in the properties or the environment.",
+    );
   }
   return settings;
 }
@@ -79,7 +80,7 @@ export function withAbsoluteWarehouse(properties: CatalogProperties, stores: Sto
 
 export function requireSetting(settings: Settings, key: string, shownAs = key): string {
   const value = settings.get(key);
-  if (value === undefined) throw new VarietalError("INVALID_ARGUMENT", `The catalog needs the property ${shownAs}`);
+  if (value === undefined) throw invalid(`The catalog needs the property ${shownAs}`);
   return value;
 }
 

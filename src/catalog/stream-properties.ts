@@ -1,5 +1,5 @@
 // The properties of a table that name its streams. They are Pinot's keys; those of a second stream start with `2.`.
-import { VarietalError } from "../core/errors.js";
+import { invalid } from "../core/errors.js";
 import { isLiteralSecret } from "./secrets.js";
 
 export type StreamProperties = Readonly<Record<string, string>>;
@@ -18,9 +18,10 @@ export function withStreamProperties(
   const all = new Map(Object.entries(stored ?? {}).map((entry) => [entry[0].toLowerCase(), entry]));
   for (const [key, text] of Object.entries(written).filter(([key]) => isStreamKey(key))) {
     if (isLiteralSecret(key, text)) {
-      throw new VarietalError("INVALID_ARGUMENT", `The property ${key} holds a secret, which is never stored`, {
-        hint: `Put it in an environment variable, and write "${key}" = "\${NAME}".`,
-      });
+      throw invalid(
+        `The property ${key} holds a secret, which is never stored`,
+        `Put it in an environment variable, and write "${key}" = "\${NAME}".`,
+      );
     }
     if (text) all.set(key.toLowerCase(), [key, text]);
     else all.delete(key.toLowerCase());

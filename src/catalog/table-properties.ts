@@ -1,6 +1,6 @@
 // The PROPERTIES of a table, to and from its definition.
 
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import type { Path } from "../core/path.js";
 import { parseSize } from "../core/size.js";
@@ -31,10 +31,6 @@ const UNITS: readonly (readonly [symbol: string, word: string, nanos: number])[]
   ["ns", "nanosecond", 1],
 ];
 const NANOS_PER_MS = 1e6;
-
-function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
 
 function parseNanos(text: string): number {
   const [, count, unit] = /^\s*(\d{1,9})?\s*([a-z]+)\s*$/.exec(text.toLowerCase()) ?? [];

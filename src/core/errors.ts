@@ -90,6 +90,19 @@ export class VarietalError extends Error implements Place {
   }
 }
 
+export function hasCode(error: unknown, ...codes: ErrorCode[]): boolean {
+  return error instanceof VarietalError && codes.includes(error.code);
+}
+
+export function invalid(reason: string, hint?: string): VarietalError {
+  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
+}
+
+/** `feature` is the subject of a sentence. */
+export function notSupported(feature: string, hint?: string, file?: string): VarietalError {
+  return new VarietalError("UNSUPPORTED", `${feature} is not supported`, { file, hint });
+}
+
 function compose(reason: string, { file, line, column, row, excerpt, hint }: ErrorDetails): string {
   const place = [file, line && `line ${line}`, column && `column ${column}`, row && `row ${row}`].filter(Boolean);
   const headline = place.length > 0 ? `${reason} (${place.join(", ")})` : reason;

@@ -1,7 +1,7 @@
 // The one way in which the rows of a table change.
 import { type Outcome, publish } from "../catalog/publish.js";
 import { lineageOf, type TableContext, type TableState } from "../catalog/table-state.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import type { Execution } from "../exec/execution.js";
 import { mapConcurrently, pause } from "../storage/concurrency.js";
 import { deleteQuietly, replaceFile } from "../storage/deleting.js";
@@ -78,7 +78,7 @@ export function commit(
 }
 
 function isUnknown(error: unknown): boolean {
-  return error instanceof VarietalError && error.code === "COMMIT_UNKNOWN";
+  return hasCode(error, "COMMIT_UNKNOWN");
 }
 
 function filesAddedBy(change: Change | undefined): string[] {

@@ -4,7 +4,7 @@ import { asStored } from "../catalog/stored-definition.js";
 import type { TableDefinition } from "../catalog/table-definition.js";
 import { ABANDONED, type TableState } from "../catalog/table-state.js";
 import type { Warehouse } from "../catalog/warehouse.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode } from "../core/errors.js";
 import type { Execution } from "../exec/execution.js";
 import { type Change, commit } from "./commit.js";
 
@@ -50,7 +50,7 @@ async function commitFirst(
     });
     return isFirst ? after : undefined;
   } catch (error) {
-    if (error instanceof VarietalError && error.code === "TABLE_CHANGED") return undefined;
+    if (hasCode(error, "TABLE_CHANGED")) return undefined;
     throw error;
   }
 }

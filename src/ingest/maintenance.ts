@@ -4,7 +4,7 @@ import type { OwnTable } from "../catalog/own-table.js";
 import { timeKeyOf } from "../catalog/table-definition.js";
 import type { StoredSegment, TableState } from "../catalog/table-state.js";
 import type { Warehouse } from "../catalog/warehouse.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import type { Host } from "../core/host.js";
 import type { Engine } from "../exec/engine.js";
 import { Execution } from "../exec/execution.js";
@@ -79,7 +79,7 @@ export class Maintenance {
   }
 
   warn(table: OwnTable, error: unknown): void {
-    if (error instanceof VarietalError && ["CLOSED", "UNKNOWN_TABLE"].includes(error.code)) return;
+    if (hasCode(error, "CLOSED", "UNKNOWN_TABLE")) return;
     this.#failure = `Maintenance of ${table.label} failed. ${error instanceof VarietalError ? error.reason : error}`;
   }
 

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import type { FileStatus } from "./storage.js";
 
 export function fileNotFound(file: string): VarietalError {
@@ -37,7 +37,7 @@ export function throwIfCancelled(signal: AbortSignal | undefined): void {
 }
 
 export function isMissing(error: unknown): boolean {
-  return error instanceof VarietalError && error.code === "FILE_NOT_FOUND";
+  return hasCode(error, "FILE_NOT_FOUND");
 }
 
 /** The result of `work`, or undefined if it fails with FILE_NOT_FOUND. */

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { findFilesAt } from "./find-files.js";
 import { isGlob } from "./glob.js";
 import { MemoryStorage } from "./memory-storage.js";
@@ -34,16 +34,17 @@ export class FileResolver {
   register(name: string, content: Uint8Array | Blob): void {
     const isBytes = Object.prototype.toString.call(content) === "[object Uint8Array]";
     if (typeof name !== "string" || name === "" || name.endsWith("/") || !(isBytes || content instanceof Blob)) {
-      throw new VarietalError("INVALID_ARGUMENT", "registerFile takes a file name, and a Uint8Array or a Blob", {
-        hint: "Turn text into bytes with new TextEncoder().encode(text).",
-      });
+      throw invalid(
+        "registerFile takes a file name, and a Uint8Array or a Blob",
+        "Turn text into bytes with new TextEncoder().encode(text).",
+      );
     }
     this.#registered.put(name, content);
   }
 
   /** At least one file, sorted by name. */
   async findFiles(location: string, signal?: AbortSignal): Promise<StoredFile[]> {
-    if (location === "") throw new VarietalError("INVALID_ARGUMENT", "The path of a file cannot be empty");
+    if (location === "") throw invalid("The path of a file cannot be empty");
     if (!this.#registered.isEmpty) {
       const registered = await findFilesAt({ storage: this.#registered, path: location }, signal);
       if (registered.length > 0) return registered;

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid } from "../core/errors.js";
 
 const MAX_ALTERNATIVES = 10_000;
 
@@ -27,9 +27,10 @@ export function expandBraces(glob: string): string[] {
   const pending = [glob];
   for (let next = pending.pop(), steps = 0; next !== undefined; next = pending.pop()) {
     if (++steps > 2 * MAX_ALTERNATIVES) {
-      throw new VarietalError("INVALID_ARGUMENT", `The glob has more than ${MAX_ALTERNATIVES} alternatives`, {
-        hint: "Use * or [0-9] in place of some of the braces.",
-      });
+      throw invalid(
+        `The glob has more than ${MAX_ALTERNATIVES} alternatives`,
+        "Use * or [0-9] in place of some of the braces.",
+      );
     }
     const group = /\{([^{},]*,[^{}]*)\}/.exec(next);
     if (!group) done.add(next);
@@ -64,9 +65,10 @@ function compile(source: string, glob: string): RegExp {
   try {
     return new RegExp(source, "su");
   } catch {
-    throw new VarietalError("INVALID_ARGUMENT", `The glob '${glob}' has a character range that runs backwards`, {
-      hint: "Write the lower end first, as in [0-9].",
-    });
+    throw invalid(
+      `The glob '${glob}' has a character range that runs backwards`,
+      "Write the lower end first, as in [0-9].",
+    );
   }
 }
 

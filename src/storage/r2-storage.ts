@@ -1,5 +1,5 @@
 // Cloudflare R2, through a Worker's binding.
-import { VarietalError } from "../core/errors.js";
+import { invalid } from "../core/errors.js";
 import { checkUnchanged, fileChanged, fileNotFound, throwIfCancelled } from "./failures.js";
 import { asDirectory, type DirectoryEntry, type FileStatus, type ReadOptions, type Storage } from "./storage.js";
 
@@ -35,7 +35,7 @@ const statusOf = ({ size, etag, uploaded }: R2Object): FileStatus => ({ size, ve
 export function r2Storage(bucket: R2Binding, directory = ""): Storage {
   if (typeof bucket?.head !== "function") {
     const hint = "Pass one of the Worker's r2_buckets, such as env.BUCKET.";
-    throw new VarietalError("INVALID_ARGUMENT", "r2Storage takes an R2 binding", { hint });
+    throw invalid("r2Storage takes an R2 binding", hint);
   }
   const root = asDirectory(directory);
   const describe = (path: string): string => `r2:/${root}${path}`;

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import type { Lease } from "./lease.js";
 import { type Environment, overlayOptions, type StorageHost, type StorageOptions } from "./options.js";
 import { Exchange } from "./remote/http-client.js";
@@ -52,9 +52,10 @@ export class Stores {
     }
     const [, authority = "", path] = /^[^:]+:(?:\/\/([^/]*))?\/?(.*)$/s.exec(location) as RegExpExecArray;
     if (withoutSecrets(location) !== location) {
-      throw new VarietalError("INVALID_ARGUMENT", `A ${scheme}:// location cannot hold credentials`, {
-        hint: "Give them in the storage option or in the environment.",
-      });
+      throw invalid(
+        `A ${scheme}:// location cannot hold credentials`,
+        "Give them in the storage option or in the environment.",
+      );
     }
     const root = `${scheme}://${authority}`;
     const storage = this.#byRoot.get(root) ?? this.#connect(scheme, authority);
@@ -81,7 +82,7 @@ export class Stores {
 
 function checkLimit(name: string, value: number | undefined, least: number): void {
   if (value === undefined || (Number.isInteger(value) && value >= least && value < 2 ** 30)) return;
-  throw new VarietalError("INVALID_ARGUMENT", `storage.${name} must be an integer from ${least} to ${2 ** 30 - 1}`);
+  throw invalid(`storage.${name} must be an integer from ${least} to ${2 ** 30 - 1}`);
 }
 
 /** `file:///a%20b` is a URL. `file:/a%20b` is how Hadoop prints a path, and it escapes nothing. */

@@ -1,4 +1,4 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 
 /** A location with no user, password or, for HTTP, query: safe to show, even if it is not a valid URL. */
 export function withoutSecrets(location: string): string {
@@ -12,9 +12,10 @@ export function withoutSecrets(location: string): string {
 export function parseHttpUrl(text: string, what: string): URL {
   const full = text.includes("://") ? text : `https://${text}`;
   if (/^https?:/i.test(full) && URL.canParse(full)) return new URL(full);
-  throw new VarietalError("INVALID_ARGUMENT", `The ${what} is not a valid HTTP URL`, {
-    hint: "Write it as https://host:port/path, and escape special characters in a password.",
-  });
+  throw invalid(
+    `The ${what} is not a valid HTTP URL`,
+    "Write it as https://host:port/path, and escape special characters in a password.",
+  );
 }
 
 /** The URL of a service, to which paths can be appended. */

@@ -1,7 +1,8 @@
 // When Pinot's stream config says that a consuming segment is sealed.
+import { invalid } from "../../core/errors.js";
 import { parseSize } from "../../core/size.js";
 import type { TableDefinition } from "../table-definition.js";
-import { invalid, Section } from "./lenient.js";
+import { Section } from "./lenient.js";
 
 const PREFIX = "realtime.segment.flush.";
 const UNIT_MS = [86_400_000, 3_600_000, 60_000, 1000];

@@ -1,5 +1,6 @@
 // Makes a table's definition of Pinot's schema and table configs.
 
+import { invalid } from "../../core/errors.js";
 import { nanosOf } from "../../functions/pinot/epoch.js";
 import { storableProperties } from "../secrets.js";
 import { joinStreams } from "../stream-properties.js";
@@ -7,7 +8,7 @@ import type { TableDefinition } from "../table-definition.js";
 import { sealingOf, streamsIn } from "./flush.js";
 import { readIndexes } from "./indexes.js";
 import { readIngestion } from "./ingestion.js";
-import { invalid, type Json, Section } from "./lenient.js";
+import { type Json, Section } from "./lenient.js";
 import { type PinotSchema, readSchema } from "./schema.js";
 import { readUpsert } from "./upsert.js";
 

@@ -1,6 +1,7 @@
 // Reads the parts of Pinot's table config that say how records become rows.
+import { invalid, notSupported } from "../../core/errors.js";
 import type { Ingestion } from "../table-definition.js";
-import { invalid, type Section, unsupported } from "./lenient.js";
+import type { Section } from "./lenient.js";
 import type { PinotSchema, Transform } from "./schema.js";
 
 const MERGES = new Map([
@@ -14,7 +15,7 @@ const MERGES = new Map([
 export function readIngestion(config: Section, schema: PinotSchema, warn: (warning: string) => void): Ingestion {
   const ingestion = config.section("ingestionConfig");
   for (const key of ["enrichmentConfigs", "sourceFieldConfigs", "schemaConformingTransformerConfig"]) {
-    if (ingestion.sections(key).length > 0) throw unsupported(key);
+    if (ingestion.sections(key).length > 0) throw notSupported(key);
   }
   if (ingestion.flag("continueOnError"))
     warn('continueOnError is ignored: a value that does not fit is never made NULL. Load with badRecords: "skip".');
@@ -35,7 +36,7 @@ export function readIngestion(config: Section, schema: PinotSchema, warn: (warni
     const [column, written] = [each.required("columnName"), each.required("aggregationFunction")];
     const [, name = "", argument] = /^\s*(\w+)\s*\((.*?)(?:,\s*\d+\s*)*\)\s*$/s.exec(written) ?? [];
     const aggregate = MERGES.get(name.toUpperCase());
-    if (!aggregate) throw unsupported(`The aggregationFunction ${written}`, "There are SUM, COUNT, MIN and MAX.");
+    if (!aggregate) throw notSupported(`The aggregationFunction ${written}`, "There are SUM, COUNT, MIN and MAX.");
     if (!schema.columns.some(({ name }) => name === column))
       throw invalid(`The schema has no column ${column} to aggregate`);
     const counted = argument.trim() === "*" ? "1" : `CASE WHEN ${argument} IS NULL THEN 0 ELSE 1 END`;
@@ -49,7 +50,7 @@ export function readIngestion(config: Section, schema: PinotSchema, warn: (warni
       /^\s*groovy\s*\(/i.test(sql ?? ""),
     )
   )
-    throw unsupported("A Groovy script", "Write the transform or filter as a SQL expression.");
+    throw notSupported("A Groovy script", "Write the transform or filter as a SQL expression.");
   const nonEmpty = <T>(items: readonly T[]) => (items.length > 0 ? items : undefined);
   return {
     fromPinot: true,

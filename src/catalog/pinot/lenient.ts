@@ -1,16 +1,7 @@
 // Pinot's files quote numbers and booleans, leave sections out and hold unknown keys.
-import { VarietalError } from "../../core/errors.js";
+import { invalid } from "../../core/errors.js";
 
 export type Json = Readonly<Record<string, unknown>>;
-
-export function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
-
-/** For a setting that would change the data. */
-export function unsupported(what: string, hint?: string): VarietalError {
-  return new VarietalError("UNSUPPORTED", `${what} is not supported`, { hint });
-}
 
 /** One object of a schema or a config. A key that is null is as one left out. */
 export class Section {

@@ -1,10 +1,11 @@
 // Reads Pinot's schema JSON.
 
+import { invalid, notSupported } from "../../core/errors.js";
 import type { SqlType } from "../../core/types.js";
 import * as types from "../../core/types.js";
 import { parseTimeFormat } from "../../functions/pinot/time-formats.js";
 import type { ColumnDefinition, Ingestion, TimeColumn } from "../table-definition.js";
-import { invalid, type Section, unsupported } from "./lenient.js";
+import type { Section } from "./lenient.js";
 
 export type Transform = NonNullable<Ingestion["transforms"]>[number];
 type ColumnSettings = NonNullable<Ingestion["columns"]>[number];
@@ -91,7 +92,7 @@ function typeOf(field: Section): SqlType {
   const written = field.word("dataType") ?? field.required("dataType");
   const type = TYPES.get(written);
   if (!type)
-    throw unsupported(
+    throw notSupported(
       `The dataType ${written} of ${field.text("name") ?? field.name}`,
       `There are ${[...TYPES.keys()].join(", ")}.`,
     );
@@ -104,11 +105,11 @@ function settingsOf(column: string, field: Section, type: SqlType): ColumnSettin
   const { kind } = type.kind === "ARRAY" ? type.element : type;
   const strategy = field.word("maxLengthExceedStrategy");
   const length = field.count("maxLength") ?? (strategy ? DEFAULT_MAX_LENGTH : undefined);
-  if (strategy && !LENGTH_STRATEGIES.has(strategy)) throw unsupported(`The maxLengthExceedStrategy ${strategy}`);
+  if (strategy && !LENGTH_STRATEGIES.has(strategy)) throw notSupported(`The maxLengthExceedStrategy ${strategy}`);
   const whenTooLong = LENGTH_STRATEGIES.get(strategy ?? (kind === "VARCHAR" ? "TRIM_LENGTH" : "NO_ACTION"));
   if (!length || !whenTooLong || !["VARCHAR", "VARBINARY", "JSON"].includes(kind)) return { column, nullValue };
   if (kind === "JSON" || (type.kind === "ARRAY" && whenTooLong === "nullValue"))
-    throw unsupported(`The maxLengthExceedStrategy ${strategy} of ${column}`);
+    throw notSupported(`The maxLengthExceedStrategy ${strategy} of ${column}`);
   return { column, nullValue, maxLength: Math.min(length, 2 ** 31 - 1), whenTooLong };
 }
 

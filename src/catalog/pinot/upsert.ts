@@ -1,7 +1,8 @@
 // Reads what Pinot's configs say of a table's primary key: upsertConfig, dedupConfig and isDimTable.
+import { invalid, notSupported } from "../../core/errors.js";
 import { MERGE_STRATEGIES } from "../key-rules.js";
 import type { MergeStrategy, Upsert } from "../table-definition.js";
-import { invalid, type Section, unsupported } from "./lenient.js";
+import type { Section } from "./lenient.js";
 
 /** Undefined if the configs give the table no key. With no config, a schema's key is that of an upsert table. */
 export function readUpsert(
@@ -27,8 +28,8 @@ export function readUpsert(
   if (isDedup) return { mode: "dedup" };
 
   if (section.sections("postPartialUpsertTransformConfigs").length > 0)
-    throw unsupported("postPartialUpsertTransformConfigs", "Use ADD COLUMN … AS, which is computed after the merge.");
-  if (section.text("partialUpsertMergerClass")) throw unsupported("partialUpsertMergerClass");
+    throw notSupported("postPartialUpsertTransformConfigs", "Use ADD COLUMN … AS, which is computed after the merge.");
+  if (section.text("partialUpsertMergerClass")) throw notSupported("partialUpsertMergerClass");
   const compared = section.texts(section.has("comparisonColumns") ? "comparisonColumns" : "comparisonColumn");
   const deletes = section.text("deleteRecordColumn");
   const rules = {

@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { notSupported } from "../../core/errors.js";
 import type { Stores } from "../../storage/stores.js";
 import { requireSetting, type Settings } from "../settings.js";
 import { dlfCredentials } from "./dlf-credentials.js";
@@ -24,9 +24,7 @@ export function createAuthenticator(settings: Settings, uri: string, stores: Sto
   if (provider === undefined) return async () => ({ headers: {}, secrets: [] });
   if (provider === "dlf") return dlfAuthenticator(settings, uri, stores);
   if (provider !== "bear" && provider !== "bearer") {
-    throw new VarietalError("UNSUPPORTED", `The token.provider ${provider} is not supported`, {
-      hint: "Use bear or dlf.",
-    });
+    throw notSupported(`The token.provider ${provider}`, "Use bear or dlf.");
   }
   const token = requireSetting(settings, "token");
   return async () => ({ headers: { authorization: `Bearer ${token}` }, secrets: [token] });
@@ -37,9 +35,7 @@ function dlfAuthenticator(settings: Settings, uri: string, stores: Stores): Auth
     settings.get("dlf.signing-algorithm")?.toLowerCase() ?? (/dlfnext/i.test(uri) ? "openapi" : "default");
   const sign = DLF_SIGNERS.get(algorithm);
   if (!sign) {
-    throw new VarietalError("UNSUPPORTED", `The dlf.signing-algorithm ${algorithm} is not supported`, {
-      hint: "Use default or openapi.",
-    });
+    throw notSupported(`The dlf.signing-algorithm ${algorithm}`, "Use default or openapi.");
   }
   const inUri = /(?:pre-)?([a-z]+-[a-z]+(?:-\d+)?)/.exec(uri)?.[1] ?? (sign === signOpenApi ? "" : undefined);
   const region = settings.get("dlf.region") ?? inUri ?? requireSetting(settings, "dlf.region");

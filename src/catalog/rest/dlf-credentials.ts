@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { notSupported, VarietalError } from "../../core/errors.js";
 import { type Grant, Lease } from "../../storage/lease.js";
 import { asDirectory } from "../../storage/storage.js";
 import { collectBytes } from "../../storage/stored-file.js";
@@ -30,9 +30,7 @@ export function dlfCredentials(settings: Settings, stores: Stores): Lease<DlfCre
     });
   }
   if (loader !== undefined) {
-    throw new VarietalError("UNSUPPORTED", `The dlf.token-loader ${loader} is not supported`, {
-      hint: "Use ecs or local_file.",
-    });
+    throw notSupported(`The dlf.token-loader ${loader}`, "Use ecs or local_file.");
   }
   const value = {
     accessKeyId: requireSetting(settings, "dlf.access-key-id", "dlf.access-key-id, dlf.token-path or dlf.token-loader"),

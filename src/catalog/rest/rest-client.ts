@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { invalid, type VarietalError } from "../../core/errors.js";
 import { parseExactJson } from "../../formats/paimon/record.js";
 import { Lease } from "../../storage/lease.js";
 import type { Stores } from "../../storage/stores.js";
@@ -52,7 +52,7 @@ export class RestClient {
     const settings = await this.settings(signal);
     // A URL would resolve these and reach another resource.
     const dots = segments.find((segment) => /^\.{0,2}$/.test(segment));
-    if (dots !== undefined) throw new VarietalError("INVALID_ARGUMENT", `'${dots}' cannot be a name in a catalog`);
+    if (dots !== undefined) throw invalid(`'${dots}' cannot be a name in a catalog`);
     const prefix = settings.get("prefix");
     const path = `/v1/${(prefix ? [prefix, ...segments] : segments).map(formEncode).join("/")}`;
     return this.#send({ method: "GET", path, query }, settings, signal);

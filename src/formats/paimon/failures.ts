@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { notSupported, VarietalError } from "../../core/errors.js";
 
 export function badTable(problem: string, file?: string): VarietalError {
   return new VarietalError("BAD_TABLE", `The Paimon table is damaged: ${problem}`, {
@@ -12,7 +12,7 @@ export function unsupported(
   file?: string,
   hint = "Read it with Spark, Flink or StarRocks.",
 ): VarietalError {
-  return new VarietalError("UNSUPPORTED", `${feature} is not supported`, { file, hint });
+  return notSupported(feature, hint, file);
 }
 
 /** Runs `work`, naming `file` in any error that has no place of its own. */
@@ -20,7 +20,6 @@ export async function inFile<T>(file: string, work: () => T | Promise<T>): Promi
   try {
     return await work();
   } catch (error) {
-    if (!(error instanceof VarietalError) || error.file) throw error;
-    throw new VarietalError(error.code, error.reason, { ...error.details, file });
+    throw error instanceof VarietalError ? error.within({ file }) : error;
   }
 }

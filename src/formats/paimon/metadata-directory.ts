@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { hasCode, VarietalError } from "../../core/errors.js";
 import { fileNotFound, unlessMissing } from "../../storage/failures.js";
 import { childOf, describeLocation, type Location } from "../../storage/storage.js";
 import { collectBytes, versionedFile } from "../../storage/stored-file.js";
@@ -28,7 +28,7 @@ export class MetadataDirectory<T> {
   /** On a local disk, a new file's version changes once more, as its writer removes the temporary name. */
   find(suffix: number | string, signal?: AbortSignal): Promise<T | undefined> {
     return this.#find(suffix, signal).catch((error: unknown) => {
-      if (error instanceof VarietalError && error.code === "FILE_CHANGED") return this.#find(suffix, signal);
+      if (hasCode(error, "FILE_CHANGED")) return this.#find(suffix, signal);
       throw error;
     });
   }
@@ -117,7 +117,7 @@ export class MetadataDirectory<T> {
       const text = new TextDecoder().decode(await collectBytes(storage.stream(path, { signal }))).trim();
       return /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined;
     } catch (error) {
-      if (error instanceof VarietalError && ["FILE_NOT_FOUND", "FILE_CHANGED"].includes(error.code)) return undefined;
+      if (hasCode(error, "FILE_NOT_FOUND", "FILE_CHANGED")) return undefined;
       throw error;
     }
   }

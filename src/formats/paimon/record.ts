@@ -19,49 +19,49 @@ export class Fields {
 
   integer(name: string): number {
     const value = this.#values[name];
-    return Number.isSafeInteger(value) ? (value as number) : invalid(name);
+    return Number.isSafeInteger(value) ? (value as number) : badField(name);
   }
 
   /** An integer that cannot be negative. */
   count(name: string): number {
     const value = this.integer(name);
-    return value >= 0 ? value : invalid(name);
+    return value >= 0 ? value : badField(name);
   }
 
   /** An integer of up to 64 bits, which `parseExactJson` may have left as text. */
   long(name: string): bigint {
     const value = this.#values[name];
-    return typeof value === "bigint" || /^-?\d+$/.test(`${value}`) ? BigInt(value as string) : invalid(name);
+    return typeof value === "bigint" || /^-?\d+$/.test(`${value}`) ? BigInt(value as string) : badField(name);
   }
 
   text(name: string): string {
     const value = this.#values[name];
-    return typeof value === "string" ? value : invalid(name);
+    return typeof value === "string" ? value : badField(name);
   }
 
   /** Text that names a file within its directory, and so cannot lead out of the table. */
   fileName(name: string): string {
     const value = this.text(name);
-    return isPlainName(value) ? value : invalid(name);
+    return isPlainName(value) ? value : badField(name);
   }
 
   bytes(name: string): Uint8Array {
     const value = this.#values[name];
-    return value instanceof Uint8Array ? value : invalid(name);
+    return value instanceof Uint8Array ? value : badField(name);
   }
 
   record(name: string): Fields {
-    return typeof this.any(name) === "object" ? new Fields(this.#values[name]) : invalid(name);
+    return typeof this.any(name) === "object" ? new Fields(this.#values[name]) : badField(name);
   }
 
   list(name: string): readonly unknown[] {
     const value = this.#values[name];
-    return Array.isArray(value) ? value : invalid(name);
+    return Array.isArray(value) ? value : badField(name);
   }
 
   texts(name: string): readonly string[] {
     const value = this.list(name);
-    return value.every((item) => typeof item === "string") ? value : invalid(name);
+    return value.every((item) => typeof item === "string") ? value : badField(name);
   }
 
   /** What the method `kind` gives, or undefined for a field that is not there. */
@@ -73,7 +73,7 @@ export class Fields {
   }
 }
 
-function invalid(name: string): never {
+function badField(name: string): never {
   throw badTable(`${name} is missing or invalid`);
 }
 

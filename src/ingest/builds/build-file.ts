@@ -1,7 +1,7 @@
 // A build is segments that are written and not committed. A file beside them describes them, so its id is all that has
 // to travel to whoever pushes it, and clean-up takes both if nobody does.
 import { fetchLogFile } from "../../catalog/log.js";
-import { VarietalError } from "../../core/errors.js";
+import { invalid, VarietalError } from "../../core/errors.js";
 import type { Field } from "../../core/types.js";
 import type { Execution } from "../../exec/execution.js";
 import { decodeLogFile, encodeLogFile } from "../../formats/log/entry.js";
@@ -22,9 +22,10 @@ const BUILD_ID = /^\d{1,15}-[0-9a-f]{16}$/;
 
 export function checkBuildId(id: string): void {
   if (BUILD_ID.test(id)) return;
-  throw new VarietalError("INVALID_ARGUMENT", `${JSON.stringify(id.slice(0, 80))} is not the id of a build`, {
-    hint: "Give what varietal segment build printed.",
-  });
+  throw invalid(
+    `${JSON.stringify(id.slice(0, 80))} is not the id of a build`,
+    "Give what varietal segment build printed.",
+  );
 }
 
 export function builtMsOf(id: string): number {

@@ -1,7 +1,7 @@
 // Commits builds, all or none, and each at most once. It never deletes a segment: another push may have committed it.
 import { newDefinition } from "../../catalog/table-definition.js";
 import { TableState } from "../../catalog/table-state.js";
-import { VarietalError } from "../../core/errors.js";
+import { invalid, VarietalError } from "../../core/errors.js";
 import type { Execution } from "../../exec/execution.js";
 import { mapConcurrently } from "../../storage/concurrency.js";
 import { deleteQuietly } from "../../storage/deleting.js";
@@ -68,11 +68,12 @@ function unpushed(ids: readonly string[], pushed: Pushed | undefined, overwrites
   const known = new Set(pushed?.ids);
   const fresh = ids.filter((id) => !known.has(id));
   const stale = fresh.find((id) => builtMsOf(id) <= (pushed?.forgottenMs ?? 0));
-  if (stale) throw new VarietalError("INVALID_ARGUMENT", `The build ${stale} is too old to tell if it has been pushed`);
+  if (stale) throw invalid(`The build ${stale} is too old to tell if it has been pushed`);
   if (!overwrites || fresh.length === 0 || fresh.length === ids.length) return fresh;
-  throw new VarietalError("INVALID_ARGUMENT", "Some of the builds have been pushed, and would be overwritten", {
-    hint: "Build those again, or push the others without overwriting.",
-  });
+  throw invalid(
+    "Some of the builds have been pushed, and would be overwritten",
+    "Build those again, or push the others without overwriting.",
+  );
 }
 
 function checkFits({ arena }: Execution, id: string, build: Build | undefined, state: TableState | undefined): Build {
@@ -84,9 +85,7 @@ function checkFits({ arena }: Execution, id: string, build: Build | undefined, s
   if ("tableId" in build.target && build.target.tableId !== state?.id)
     throw new VarietalError("TABLE_CHANGED", `The build ${id} is for a table that has since been dropped`);
   if (build.timeZone !== arena.runtime.setup.timeZone) {
-    throw new VarietalError("INVALID_ARGUMENT", `The build ${id} was made in the time zone ${build.timeZone}`, {
-      hint: "Push it in that zone too.",
-    });
+    throw invalid(`The build ${id} was made in the time zone ${build.timeZone}`, "Push it in that zone too.");
   }
   return build;
 }

@@ -1,7 +1,7 @@
 // Indexes the segments that a commit adds, so that they are never without their sidecars.
 import { sidecarsOf, tableIndexes } from "../../catalog/table-indexes.js";
 import type { TableState } from "../../catalog/table-state.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import type { Execution } from "../../exec/execution.js";
 import type { DataFile } from "../../formats/paimon/index.js";
 import { childOf } from "../../storage/storage.js";
@@ -31,7 +31,7 @@ export async function indexNewSegments(
       try {
         extraFiles.push(await buildSidecar(execution, parent, file, sidecars, index));
       } catch (error) {
-        if (!(error instanceof VarietalError) || error.code !== "MEMORY_LIMIT") throw error;
+        if (!hasCode(error, "MEMORY_LIMIT")) throw error;
       }
     }
   }

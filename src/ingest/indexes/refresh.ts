@@ -1,7 +1,7 @@
 // Brings the sidecars of a table's segments into line with its indexes. No data file is written.
 import { sidecarsOf, tableIndexes } from "../../catalog/table-indexes.js";
 import type { StoredSegment, TableState } from "../../catalog/table-state.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import type { Execution } from "../../exec/execution.js";
 import { SIDECAR_ENDING, type Sidecars } from "../../segment/indexes/sidecars.js";
 import { deleteQuietly } from "../../storage/deleting.js";
@@ -70,7 +70,7 @@ export async function refreshIndexes(
     kept = [...lists.values()].flat();
     return after;
   } catch (error) {
-    if (error instanceof VarietalError && error.code === "COMMIT_UNKNOWN") built.clear();
+    if (hasCode(error, "COMMIT_UNKNOWN")) built.clear();
     throw error;
   } finally {
     release();

@@ -4,7 +4,7 @@ import { logOf } from "../../catalog/log.js";
 import { listLog, logDirectory, sealedLogIn, sealedLogOf, tombstonesIn } from "../../catalog/log-state.js";
 import { TABLE_ID } from "../../catalog/stored-definition.js";
 import type { TableContext, TableState } from "../../catalog/table-state.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import type { Snapshot } from "../../formats/paimon/index.js";
 import { deleteEach } from "../../storage/deleting.js";
 import { MemoryWarehouse } from "../../storage/memory-warehouse.js";
@@ -48,7 +48,7 @@ async function snapshotBeforeGrace(state: TableState, signal: AbortSignal | unde
     const { snapshot } = await state.paimon.version({ timeMs }, signal);
     return snapshot?.properties[TABLE_ID] === state.id ? snapshot : undefined;
   } catch (error) {
-    if (error instanceof VarietalError && error.code === "UNKNOWN_VERSION") return undefined;
+    if (hasCode(error, "UNKNOWN_VERSION")) return undefined;
     throw error;
   }
 }

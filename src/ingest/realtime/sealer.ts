@@ -1,7 +1,7 @@
 // Seals, in the background, a table that this process inserts into, and holds its producers back if they outrun that.
 import { type LiveState, sealedLogOf } from "../../catalog/log-state.js";
 import type { OwnTable } from "../../catalog/own-table.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import type { Host } from "../../core/host.js";
 import type { Execution } from "../../exec/execution.js";
 import { expireLog, logGraceMs } from "./log-expiry.js";
@@ -121,7 +121,7 @@ export class Sealer {
         })
         .catch((error: unknown) => background.warn(table, error));
     } catch (error) {
-      if (!(error instanceof VarietalError) || error.code !== "UNKNOWN_TABLE") throw error;
+      if (!hasCode(error, "UNKNOWN_TABLE")) throw error;
     }
   }
 }

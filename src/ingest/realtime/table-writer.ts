@@ -4,7 +4,7 @@ import type { OwnTable } from "../../catalog/own-table.js";
 import { newDefinition } from "../../catalog/table-definition.js";
 import type { TableState } from "../../catalog/table-state.js";
 import type { Warehouse } from "../../catalog/warehouse.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode, VarietalError } from "../../core/errors.js";
 import { VARIANT } from "../../core/types.js";
 import type { Execution } from "../../exec/execution.js";
 import { isValueError } from "../../expr/batch.js";
@@ -151,7 +151,7 @@ export class TableWriter {
           continue;
         }
         const logged = await this.#appender.append(execution, state, prepared).catch(async (error: unknown) => {
-          const isOfRows = isValueError(error) || (error instanceof VarietalError && error.code === "MEMORY_LIMIT");
+          const isOfRows = isValueError(error) || hasCode(error, "MEMORY_LIMIT");
           if (!isOfRows || group.size < 2) throw error;
           // A merge that overflows, or a key too many, must fail only its own batch.
           for (const member of group) await this.#write(execution, new Set([member])).catch(member.reject);

@@ -1,8 +1,9 @@
 // Reads a table's stream config, whose keys are Pinot's.
+
 import { parsePeriod } from "../../catalog/pinot/flush.js";
-import { invalid, unsupported } from "../../catalog/pinot/lenient.js";
 import { resolveReferences } from "../../catalog/secrets.js";
 import type { StreamProperties } from "../../catalog/stream-properties.js";
+import { invalid, notSupported } from "../../core/errors.js";
 import type { Environment } from "../../storage/options.js";
 import type { MessageFormat, StreamSettings, TopicOptions } from "./source.js";
 
@@ -22,7 +23,8 @@ export function readStreamConfig(properties: StreamProperties, environment: Envi
   const type =
     setting("streamType")?.toLowerCase() ?? ["kafka", "pulsar"].find((each) => setting(`stream.${each}.topic.name`));
   if (type === undefined) throw invalid("The stream config has no stream.kafka.topic.name or stream.pulsar.topic.name");
-  if (type !== "kafka" && type !== "pulsar") throw unsupported(`The streamType ${type}`, "There are kafka and pulsar.");
+  if (type !== "kafka" && type !== "pulsar")
+    throw notSupported(`The streamType ${type}`, "There are kafka and pulsar.");
   const own = (key: string): string | undefined => setting(`stream.${type}.${key}`) || undefined;
   const topic = own("topic.name")?.trim();
   if (!topic) throw invalid(`The stream config has no stream.${type}.topic.name`);
@@ -54,11 +56,11 @@ function formatOf(own: StreamSettings): MessageFormat {
   if (/^json$|JSON(Schema)?MessageDecoder$/i.test(decoder)) return {};
   if (/^csv$|CSVMessageDecoder$/i.test(decoder)) {
     const dialect = option("fileFormat")?.toUpperCase() ?? "DEFAULT";
-    if (!["DEFAULT", "RFC4180", "EXCEL", "TDF"].includes(dialect)) throw unsupported(`The CSV fileFormat ${dialect}`);
+    if (!["DEFAULT", "RFC4180", "EXCEL", "TDF"].includes(dialect)) throw notSupported(`The CSV fileFormat ${dialect}`);
     const refused = ["commentMarker", "recordSeparator", "skipHeader", "ignoreSurroundingSpaces"].find(
       (key) => (option(key) ?? "false") !== "false",
     );
-    if (refused) throw unsupported(`The CSV setting ${refused}`);
+    if (refused) throw notSupported(`The CSV setting ${refused}`);
     const delimiter = option("delimiter")?.replace("\\t", "\t") ?? (dialect === "TDF" ? "\t" : ",");
     const csv = {
       names: required("header").split(delimiter),
@@ -71,7 +73,7 @@ function formatOf(own: StreamSettings): MessageFormat {
     return { format: "csv", csv };
   }
   if (!/^avro$|(Simple|Registry)AvroMessageDecoder$/i.test(decoder))
-    throw unsupported(`The decoder ${decoder}`, "There are json, csv and avro.");
+    throw notSupported(`The decoder ${decoder}`, "There are json, csv and avro.");
   if (!/Registry/.test(decoder) && !option("schema.registry.rest.url"))
     return { format: "avro", schema: required("schema") };
   const userInfo = option("schema.registry.basic.auth.user.info") ?? option("basic.auth.user.info");

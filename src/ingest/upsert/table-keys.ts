@@ -6,7 +6,7 @@ import type { LiveState } from "../../catalog/log-state.js";
 import type { Masks } from "../../catalog/masked-scan.js";
 import type { OwnTable } from "../../catalog/own-table.js";
 import type { TableState } from "../../catalog/table-state.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import { NULL } from "../../core/types.js";
 import { flat } from "../../core/vector.js";
 import type { Execution } from "../../exec/execution.js";
@@ -38,7 +38,7 @@ export function keysOf({ table }: TableState): TableKeys {
 }
 
 function isOutOfMemory(error: unknown): boolean {
-  return error instanceof VarietalError && error.code === "MEMORY_LIMIT";
+  return hasCode(error, "MEMORY_LIMIT");
 }
 
 export class TableKeys {

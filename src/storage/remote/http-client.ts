@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { invalid, VarietalError } from "../../core/errors.js";
 import { onAbort, pause } from "../concurrency.js";
 import { throwIfCancelled } from "../failures.js";
 import type { StorageOptions, Transport } from "../options.js";
@@ -195,9 +195,10 @@ export function checkedHeaders(headers: HeadersInit | undefined): Headers {
   try {
     return new Headers(headers);
   } catch {
-    throw new VarietalError("INVALID_ARGUMENT", "A credential or header holds a character that HTTP does not allow", {
-      hint: "Look for a line break or a character outside ASCII.",
-    });
+    throw invalid(
+      "A credential or header holds a character that HTTP does not allow",
+      "Look for a line break or a character outside ASCII.",
+    );
   }
 }
 

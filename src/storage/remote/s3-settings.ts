@@ -1,4 +1,4 @@
-import { VarietalError } from "../../core/errors.js";
+import { invalid } from "../../core/errors.js";
 import { type Environment, overlayOptions, type StorageOptions } from "../options.js";
 import { parseHttpUrl } from "../urls.js";
 
@@ -55,16 +55,17 @@ export function s3Settings(
   if (accessKeyId && secretAccessKey) {
     return { bucketUrl, region, credentials: { accessKeyId, secretAccessKey, sessionToken } };
   }
-  throw new VarietalError("INVALID_ARGUMENT", "An access key id and its secret must be given together");
+  throw invalid("An access key id and its secret must be given together");
 }
 
 function defaultEndpoint(isOss: boolean, region: string | undefined): string {
   if (region && !/^[a-z0-9-]+$/.test(region)) {
-    throw new VarietalError("INVALID_ARGUMENT", `'${region}' is not the name of a region`);
+    throw invalid(`'${region}' is not the name of a region`);
   }
   if (!isOss) return `s3.${region || "us-east-1"}.amazonaws.com${region?.startsWith("cn-") ? ".cn" : ""}`;
   if (region) return `oss-${region.replace(/^oss-/, "")}.aliyuncs.com`;
-  throw new VarietalError("INVALID_ARGUMENT", "OSS needs an endpoint or a region", {
-    hint: "Set storage.endpoint, the catalog's aliyun.oss.endpoint, or OSS_ENDPOINT.",
-  });
+  throw invalid(
+    "OSS needs an endpoint or a region",
+    "Set storage.endpoint, the catalog's aliyun.oss.endpoint, or OSS_ENDPOINT.",
+  );
 }

@@ -1,5 +1,5 @@
 import { AwsV4Signer } from "aws4fetch";
-import { VarietalError } from "../../core/errors.js";
+import { invalid } from "../../core/errors.js";
 import type { Lease } from "../lease.js";
 import { overlayOptions, type StorageHost, type StorageOptions } from "../options.js";
 import type { CallOptions, DirectoryEntry, FileStatus, ListOptions } from "../storage.js";
@@ -36,9 +36,10 @@ export class S3Storage extends RangedStorage {
   ) {
     super(options, host.fetch);
     if (!/^\w[\w.-]*$/.test(bucket)) {
-      throw new VarietalError("INVALID_ARGUMENT", `'${bucket}' is not the name of a bucket`, {
-        hint: `Write ${scheme}://bucket/key, and give a server's address as storage.endpoint.`,
-      });
+      throw invalid(
+        `'${bucket}' is not the name of a bucket`,
+        `Write ${scheme}://bucket/key, and give a server's address as storage.endpoint.`,
+      );
     }
     this.#root = `${scheme}://${bucket}/`;
     this.#isOss = scheme === "oss";

@@ -1,5 +1,5 @@
 import type { ByteRange } from "../../core/byte-reader.js";
-import { VarietalError } from "../../core/errors.js";
+import { invalid, VarietalError } from "../../core/errors.js";
 import { checkUnchanged, fileChanged, fileNotFound, unlessMissing } from "../failures.js";
 import type { StorageHost, StorageOptions } from "../options.js";
 import type { CallOptions, DirectoryEntry, FileStatus, ListOptions, ReadOptions, Storage } from "../storage.js";
@@ -180,9 +180,10 @@ function endpointOf(scheme: string, authority: string, { hdfsEndpoint }: Storage
   }
   const [, host, port] = /^(.*?)(?::(\d+))?$/s.exec(authority) as RegExpExecArray;
   if (host === "") {
-    throw new VarietalError("INVALID_ARGUMENT", `The ${scheme} location names no NameNode`, {
-      hint: "Write webhdfs://host:9870/path, or set storage.hdfsEndpoint.",
-    });
+    throw invalid(
+      `The ${scheme} location names no NameNode`,
+      "Write webhdfs://host:9870/path, or set storage.hdfsEndpoint.",
+    );
   }
   if (scheme === "swebhdfs") return `https://${host}:${port ?? SECURE_WEB_PORT}`;
   return `http://${host}:${scheme === "hdfs" ? WEB_PORT : (port ?? WEB_PORT)}`;
