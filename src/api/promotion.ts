@@ -4,7 +4,7 @@ import { lacksGenerated, type TableState } from "../catalog/table-state.js";
 import type { Execution } from "../exec/execution.js";
 import { freeBatch } from "../exec/flow.js";
 import { collect } from "../exec/operators.js";
-import { rewriteSegments } from "../ingest/compaction.js";
+import { nextSets, rewriteSegments } from "../ingest/compaction.js";
 import { parseExpressionText } from "../sql/parse.js";
 import { selectAll } from "../sql/parse-query.js";
 import { planQuery, type Request, tablesOf } from "./planning.js";
@@ -23,16 +23,16 @@ export async function tryOnRows(request: Request, state: TableState, sql: string
     freeBatch(execution, batch);
 }
 
-/** Each is a commit of its own. Until the last, queries compute the column. */
+/** It may take several commits. Until the last, queries compute the column. */
 export async function fillGenerated(execution: Execution, state: TableState): Promise<void> {
   const { table } = state;
   for (;;) {
     const current = await table.successorOf(state, execution.signal);
     const release = table.hold(current);
     try {
-      const next = (await current.segments(execution)).find((segment) => lacksGenerated(segment, current.definition));
-      if (!next) return;
-      await rewriteSegments(execution, current, [next]);
+      const old = (await current.segments(execution)).filter((segment) => lacksGenerated(segment, current.definition));
+      if (old.length === 0) return;
+      await rewriteSegments(execution, current, nextSets(old.map((segment) => [segment])));
     } finally {
       release();
     }

@@ -7,7 +7,7 @@ import type { Execution } from "../exec/execution.js";
 import { optimize } from "../plan/optimize.js";
 import { ColumnIds } from "../plan/plan.js";
 import { deleteQuietly } from "../storage/deleting.js";
-import { commit } from "./commit.js";
+import { commit, type NewSegment } from "./commit.js";
 import { planOver } from "./row-values.js";
 import { type WrittenSegment, writeSegments } from "./write-segments.js";
 
@@ -16,6 +16,8 @@ const FAN_IN = 8;
 /** A segment with the rows of so many chunks is scanned as fast as a larger one. */
 const FULL_CHUNKS = 8;
 const FULL_BYTES = 64 << 20;
+/** Sets are replaced together until they have this size. */
+const COMMIT_BYTES = 16 << 20;
 /** Segments of fewer rows than this count as one size. */
 const TINY_ROWS = 512;
 const MAX_DELETED_SHARE = 1 / 5;
@@ -79,32 +81,67 @@ export async function writeScan(execution: Execution, scan: OwnScan): Promise<Wr
   return writeSegments(execution, plan, { ...definition, fields: schema.fields, hotPaths }, table.dataDirectory);
 }
 
+type Segments = readonly StoredSegment[];
+
+export function sizeOf(segments: Segments): number {
+  return segments.reduce((total, { file }) => total + file.size, 0);
+}
+
+/** The first of the sets that fit in `room`, as many as go in one commit. A commit costs more the more segments a table has. */
+export function nextSets(sets: readonly Segments[], room = Number.POSITIVE_INFINITY): Segments[] {
+  let taken = 0;
+  return sets.filter((set) => {
+    const size = sizeOf(set);
+    if (taken >= COMMIT_BYTES || taken + size > room) return false;
+    taken += size;
+    return true;
+  });
+}
+
 /**
- * Replaces segments of `state` by new ones with the same rows, laid out as the table is defined now. Undefined, with
- * nothing changed, if any of them or the schema has changed meanwhile; otherwise the names of the new ones.
+ * Replaces each set of `state`'s segments by new ones with the same rows, laid out as the table is defined now, in one
+ * commit. A set stays if any of it or the schema has changed meanwhile. Returns those that were replaced.
  */
 export async function rewriteSegments(
   execution: Execution,
   state: TableState,
-  segments: readonly StoredSegment[],
-): Promise<string[] | undefined> {
+  sets: readonly Segments[],
+): Promise<Rewrite[]> {
   const { schema, table } = state;
-  const written = await writeScan(execution, new OwnScan(execution, execution.engine.files, state, segments));
-  const inherited = {
-    schemaId: schema.id,
-    arrivedMs: segments.reduce((latest, { facts }) => Math.max(latest, facts.arrivedMs), 0),
-    sequence: segments[0].facts.sequence,
-    half: segments[0].facts.half,
+  const rewrites: Rewrite[] = [];
+  let landing: Rewrite[] = [];
+  const discardOthers = (): Promise<void> => {
+    const kept = new Set(landing);
+    const unused = rewrites.flatMap((each) => (kept.has(each) ? [] : each.added.map(({ name }) => name)));
+    return deleteQuietly(table.dataDirectory, unused);
   };
-  const added = written.map((segment) => ({ ...segment, ...inherited }));
-  let isCurrent = false;
-  await commit(execution, state, async (parent) => {
-    const live = new Set((await parent.segments(execution)).map(rowsKeyOf));
-    isCurrent = parent.schema.id === schema.id && segments.every((segment) => live.has(rowsKeyOf(segment)));
-    return isCurrent ? { kind: "compact", added, removed: segments.map(({ name }) => name) } : undefined;
-  });
-  const names = written.map(({ name }) => name);
-  if (isCurrent) return names;
-  await deleteQuietly(table.dataDirectory, names);
-  return undefined;
+  try {
+    for (const set of sets) rewrites.push(await rewrite(execution, state, set));
+    await commit(execution, state, async (parent) => {
+      const live = new Set((await parent.segments(execution)).map(rowsKeyOf));
+      const isCurrent = ({ removed }: Rewrite) => removed.every((segment) => live.has(rowsKeyOf(segment)));
+      landing = parent.schema.id === schema.id ? rewrites.filter(isCurrent) : [];
+      const removed = landing.flatMap((each) => each.removed.map(({ name }) => name));
+      return removed.length > 0 ? { kind: "compact", added: landing.flatMap(({ added }) => added), removed } : undefined;
+    });
+    return landing;
+  } finally {
+    await discardOthers();
+  }
+}
+
+interface Rewrite {
+  readonly removed: Segments;
+  readonly added: readonly NewSegment[];
+}
+
+async function rewrite(execution: Execution, state: TableState, removed: Segments): Promise<Rewrite> {
+  const written = await writeScan(execution, new OwnScan(execution, execution.engine.files, state, removed));
+  const inherited = {
+    schemaId: state.schema.id,
+    arrivedMs: removed.reduce((latest, { facts }) => Math.max(latest, facts.arrivedMs), 0),
+    sequence: removed[0].facts.sequence,
+    half: removed[0].facts.half,
+  };
+  return { removed, added: written.map((segment) => ({ ...segment, ...inherited })) };
 }

@@ -1,8 +1,6 @@
 // Keeps a database's tables in shape: a little by itself after commits, and in full when asked.
-import { halfOf, retentionMsOf } from "../catalog/hybrid.js";
 import type { OwnTable } from "../catalog/own-table.js";
-import { timeKeyOf } from "../catalog/table-definition.js";
-import type { StoredSegment, TableState } from "../catalog/table-state.js";
+import type { TableState } from "../catalog/table-state.js";
 import type { Warehouse } from "../catalog/warehouse.js";
 import { hasCode, VarietalError } from "../core/errors.js";
 import type { Host } from "../core/host.js";
@@ -11,8 +9,7 @@ import { Execution } from "../exec/execution.js";
 import { untilCancelled } from "../storage/concurrency.js";
 import { unlessMissing } from "../storage/failures.js";
 import { MemoryWarehouse } from "../storage/memory-warehouse.js";
-import { commit } from "./commit.js";
-import { planCompaction, rewriteSegments } from "./compaction.js";
+import { nextSets, planCompaction, rewriteSegments, sizeOf } from "./compaction.js";
 import { endTable, finishDrop } from "./drop-table.js";
 import { expireSnapshots, ORPHAN_GRACE_MS, removeOrphans } from "./expiry.js";
 import { lackingHotPaths } from "./hot-paths.js";
@@ -20,6 +17,7 @@ import { repairIndexes, verifyIndexes } from "./indexes/refresh.js";
 import { expireLog } from "./realtime/log-expiry.js";
 import { seal } from "./realtime/seal.js";
 import { isSealDue } from "./realtime/seal-limits.js";
+import { dropExpiredSegments } from "./retention.js";
 
 /** Commits that come within this time share a round. */
 const DELAY_MS = 1000;
@@ -224,26 +222,6 @@ export class Maintenance {
   }
 }
 
-/** Retention. A segment with a row that has no time stays. */
-async function dropExpiredSegments(execution: Execution, state: TableState): Promise<void> {
-  if ((retentionMsOf(state.definition, "offline") ?? retentionMsOf(state.definition, "realtime")) === undefined) return;
-  await commit(execution, state, async (parent) => {
-    const timeKey = timeKeyOf(parent.definition);
-    const isExpired = (segment: StoredSegment): boolean => {
-      const { time, arrivedMs } = segment.facts;
-      const cutoffMs = Date.now() - (retentionMsOf(parent.definition, halfOf(segment)) ?? Number.POSITIVE_INFINITY);
-      return (
-        time !== undefined &&
-        time.of === timeKey &&
-        !time.untimed &&
-        Math.max(time.maxMs ?? cutoffMs, arrivedMs) < cutoffMs
-      );
-    };
-    const removed = (await parent.segments(execution)).filter(isExpired).map(({ name }) => name);
-    return removed.length > 0 ? { kind: "delete", removed } : undefined;
-  });
-}
-
 /** A set that another writer changes meanwhile is planned and written again. */
 async function compact(
   execution: Execution,
@@ -268,14 +246,13 @@ async function compact(
         wanted = new Set(segments.map(({ name }) => name));
       }
       const sets = planCompaction(execution, current, segments, isThorough, outdated);
-      const sizeOf = (set: readonly StoredSegment[]): number => set.reduce((total, { file }) => total + file.size, 0);
-      const chosen = sets.find((set) => sizeOf(set) <= room);
-      if (!chosen) return;
-      room -= sizeOf(chosen);
-      const names = await rewriteSegments(execution, current, chosen);
-      if (!names) continue;
-      for (const name of names) written.add(name);
-      for (const { name } of chosen) wanted.delete(name);
+      const chosen = nextSets(sets, room);
+      if (chosen.length === 0) return;
+      room -= sizeOf(chosen.flat());
+      for (const { removed, added } of await rewriteSegments(execution, current, chosen)) {
+        for (const { name } of added) written.add(name);
+        for (const { name } of removed) wanted.delete(name);
+      }
     } finally {
       release();
     }

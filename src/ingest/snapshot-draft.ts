@@ -81,6 +81,7 @@ export class SnapshotDraft {
     const isAppend = !(change.removed || change.deletedRows || change.sidecars || change.coveredRows?.size);
     const segments = isAppend ? [] : await parent.segments(this.context);
     const byName = new Map(segments.map((segment) => [segment.name, segment]));
+    const addedByName = new Map(change.added?.map((segment) => [segment.name, segment]));
     const live = (name: string): StoredSegment => {
       const segment = byName.get(name);
       if (!segment) throw new VarietalError("INTERNAL", `A change names ${name}, which is not in the table`);
@@ -89,7 +90,7 @@ export class SnapshotDraft {
     const removed = new Set(change.removed?.map(live));
     const vectors = new Map<string, DeletedRows>();
     for (const [name, bits] of change.deletedRows ?? []) {
-      const added = change.added?.find((each) => each.name === name);
+      const added = addedByName.get(name);
       if (added) {
         vectors.set(name, unionOfRows(added.rowCount, bits, undefined));
         continue;
@@ -102,7 +103,7 @@ export class SnapshotDraft {
     for (const [name, covered] of change.coveredRows ?? []) {
       const old = byName.get(name);
       if (old && removed.has(old)) continue;
-      const { rowCount } = change.added?.find((each) => each.name === name) ?? live(name);
+      const { rowCount } = addedByName.get(name) ?? live(name);
       const deleted = vectors.get(name) ?? (await old?.deletions?.load(this.#reading)) ?? NO_ROWS;
       vectors.set(name, unionOfRows(rowCount, covered, deleted.bits)).set(name + DELETED_ONLY, deleted);
     }

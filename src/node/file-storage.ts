@@ -23,6 +23,8 @@ const CLOCK_TICK_MS = 16;
 const COARSE_CLOCK_TICK_MS = 2000;
 const MISSING_CODES = new Set(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "EISDIR", "ERR_INVALID_ARG_VALUE"]);
 
+const fsync = promisify(fs.fsync);
+
 /**
  * The machine's files; relative paths start at the working directory. Looking files up and reading ranges are
  * synchronous inside, since a trip through libuv's thread pool would cost more than all the rest of a warm query.
@@ -123,7 +125,7 @@ export class FileStorage implements Storage {
       await writeDurably(temporary, bytes);
       throwIfCancelled(signal);
       (overwrite ? fs.renameSync : fs.linkSync)(temporary, path);
-      fs.rmSync(temporary, { force: true });
+      if (!overwrite) unlinkIfPresent(temporary);
       await flushDirectories(directory, firstMade === undefined ? directory : dirname(firstMade));
       return true;
     } catch (error) {
@@ -201,7 +203,16 @@ async function writeDurably(path: string, bytes: Uint8Array | AsyncIterable<Uint
 }
 
 function flushAndClose(descriptor: number): Promise<void> {
-  return promisify(fs.fsync)(descriptor).finally(() => fs.closeSync(descriptor));
+  return fsync(descriptor).finally(() => fs.closeSync(descriptor));
+}
+
+/** Another process's DROP may have cleared the directory. */
+function unlinkIfPresent(path: string): void {
+  try {
+    fs.unlinkSync(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+  }
 }
 
 /** Makes new names durable, in `directory` and its ancestors up to `top`. Windows has no such call. */

@@ -25,7 +25,7 @@ class LocatedFile implements StoredFile {
   // Private, so that printing a file does not print its storage's credentials.
   readonly #location: Location;
   readonly #expected: FileStatus;
-  readonly #revision: string;
+  readonly #identity: string;
   #localPath: string | undefined;
 
   constructor(
@@ -37,11 +37,11 @@ class LocatedFile implements StoredFile {
     this.size = expected.size;
     this.#location = location;
     this.#expected = expected;
-    this.#revision = revision;
+    this.#identity = `${name}\0${this.size}\0${revision}`;
   }
 
   get identity(): string {
-    return `${this.name}\0${this.size}\0${this.#revision}`;
+    return this.#identity;
   }
 
   get version(): string | undefined {

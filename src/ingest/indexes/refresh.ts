@@ -49,7 +49,7 @@ export async function refreshIndexes(
     }
     return lists;
   };
-  let kept: string[] = [];
+  let kept = new Set<string>();
   const release = state.table.hold(state);
   try {
     for (const segment of await state.segments(execution)) {
@@ -67,14 +67,14 @@ export async function refreshIndexes(
       lists = await listsOf(parent);
       return lists.size > 0 ? { kind: "compact", sidecars: lists } : undefined;
     });
-    kept = [...lists.values()].flat();
+    kept = new Set([...lists.values()].flat());
     return after;
   } catch (error) {
     if (hasCode(error, "COMMIT_UNKNOWN")) built.clear();
     throw error;
   } finally {
     release();
-    const unused = [...built.values()].flat().filter((name) => !kept.includes(name));
+    const unused = [...built.values()].flat().filter((name) => !kept.has(name));
     await deleteQuietly(state.table.dataDirectory, unused);
   }
 }

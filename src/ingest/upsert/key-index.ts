@@ -76,8 +76,8 @@ export class KeyIndex {
     return count;
   }
 
-  segmentNumbered(number: number): StoredSegment {
-    return ([...this.#files.values()].find((file) => file.number === number) as File).segment;
+  segmentsByNumber(): Map<number, StoredSegment> {
+    return new Map(Array.from(this.#files.values(), ({ number, segment }) => [number, segment]));
   }
 
   /** Of sealed rows it will then know only those whose keys are in the log, which is all that the log's masks need. */

@@ -50,6 +50,7 @@ export async function withLosersDeleted(execution: Execution, parent: TableState
   );
   const deletedRows = new Map([...(change.deletedRows ?? []), ...(found?.hidden ?? [])]);
   const carried = found?.tombstones && (await storeTombstones(execution, parent, found.tombstones));
-  const hidesOld = [...deletedRows.keys()].some((name) => !added.some((segment) => segment.name === name));
+  const newNames = new Set(added.map(({ name }) => name));
+  const hidesOld = [...deletedRows.keys()].some((name) => !newNames.has(name));
   return { ...change, kind: hidesOld ? "overwrite" : change.kind, deletedRows, carried: carried ?? change.carried };
 }

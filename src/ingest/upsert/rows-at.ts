@@ -39,10 +39,11 @@ export async function rowsAt(
   const order = sortedRows(arena, [ascending(0)], [positions], length);
   const { data } = takeFlat(arena, positions, order);
   const sealed = new Map<StoredSegment, Picks>();
+  const segments = index.segmentsByNumber();
   const parts: Flat[][] = [];
   for (let done = 0; done < length; ) {
     const file = runtime.u32[(data >>> 2) + 2 * done + 1] >>> (POSITION_BITS - 32);
-    const segment = file === Source.Log ? undefined : index.segmentNumbered(file);
+    const segment = file === Source.Log ? undefined : segments.get(file);
     const bits = kernels.rowSetCreate(arena.address, (segment ?? live.rows).rowCount) >>> 0;
     const count = kernels.setRowBits(data + 8 * done, length - done, kernels.rowSetBits(bits));
     done += count;
