@@ -23,9 +23,14 @@ interface Finding {
   readonly table: Table;
 }
 
-interface Remembered {
-  readonly findings: readonly Finding[];
+export interface Planned {
   readonly plan: Plan;
+  /** Whether it rests on some key's being in no record, which any new row may change. */
+  readonly lacksKeys: boolean;
+}
+
+interface Remembered extends Planned {
+  readonly findings: readonly Finding[];
 }
 
 export class PlanCache {
@@ -44,14 +49,14 @@ export class PlanCache {
   }
 
   /**
-   * A recent plan of the query, if it had the same parameters, read neither the clock nor a view, and finds its tables as they were.
-   * Otherwise the one that `make` gives, which must learn of the world only through its argument.
+   * A recent plan of the query, if it had the same parameters, read neither the clock nor a view, and finds its tables as they were
+   * or with some more rows. Otherwise the one that `make` gives, which must learn of the world only through its argument.
    */
   async plan(
     query: Query,
     values: Parameters | undefined,
     world: Circumstances,
-    make: (world: Circumstances) => Promise<Plan>,
+    make: (world: Circumstances) => Promise<Planned>,
   ): Promise<Plan> {
     const parameters = spell(values);
     const recent = this.#plans.get(query)?.deref();
@@ -66,7 +71,7 @@ export class PlanCache {
       else isRepeatable = false;
       return table;
     };
-    const plan = await make({
+    const { plan, lacksKeys } = await make({
       tables: {
         files: (...place) => noted((tables) => tables.files(...place)),
         named: (...name) => noted((tables) => tables.named(...name)),
@@ -78,7 +83,7 @@ export class PlanCache {
     });
     if (!isRepeatable || parameters === undefined) return plan;
     const plans = recent ?? new RecentMap(PLANS_PER_QUERY);
-    plans.set(parameters, { findings, plan });
+    plans.set(parameters, { findings, plan, lacksKeys });
     if (!recent) this.#plans.set(query, new WeakRef(plans));
     return plan;
   }
@@ -94,6 +99,12 @@ function isSame(a: Table, b: Table): boolean {
   return a.columns === b.columns || JSON.stringify(a.columns) === JSON.stringify(b.columns);
 }
 
+/** Joins were ordered for about so many rows, and new rows may lack a generated column that all the old ones have stored. */
+async function hasOnlyGrown(before: Table, now: Table): Promise<boolean> {
+  if (before.growingVersion === undefined || before.growingVersion !== now.growingVersion) return false;
+  return now.estimatedRows <= before.estimatedRows * 2 && !(await now.generatedColumns?.())?.length;
+}
+
 /** Undefined for objects, which can change. */
 function spell(parameters: Parameters | undefined): string | undefined {
   const entries = Object.entries(parameters ?? []);
@@ -102,11 +113,12 @@ function spell(parameters: Parameters | undefined): string | undefined {
 }
 
 /** A `Table` serves one statement, so the plan gets those that have just been found. */
-async function reuse({ findings, plan }: Remembered, tables: TableFinder): Promise<Plan | undefined> {
+async function reuse({ findings, plan, lacksKeys }: Remembered, tables: TableFinder): Promise<Plan | undefined> {
   const current = new Map<Table, Table>();
   for (const { ask, table } of findings) {
     const found = await ask(tables);
-    if (!isTable(found) || !isSame(found, table)) return undefined;
+    if (!isTable(found) || !(isSame(found, table) || (!lacksKeys && (await hasOnlyGrown(table, found)))))
+      return undefined;
     current.set(table, found);
   }
   const rewritten = new Map<PlanNode, PlanNode>();

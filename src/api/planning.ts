@@ -76,7 +76,8 @@ export async function planQuery(request: Request, query: Query, tables?: TableFi
 /** As `planQuery`, but from the plan cache where it can be. */
 export function planRepeatedQuery(request: Request, query: Query): Promise<Plan> {
   return request.plans.plan(query, request.parameters, circumstancesOf(request), async (world) => {
-    const { context, bound } = await bindIn(contextIn(request, world), query);
-    return optimize(bound, context.ids, request.useRules, context);
+    const first = contextIn(request, world);
+    const { context, bound } = await bindIn(first, query);
+    return { plan: optimize(bound, context.ids, request.useRules, context), lacksKeys: context !== first };
   });
 }

@@ -122,7 +122,9 @@ export async function rewriteSegments(
       const isCurrent = ({ removed }: Rewrite) => removed.every((segment) => live.has(rowsKeyOf(segment)));
       landing = parent.schema.id === schema.id ? rewrites.filter(isCurrent) : [];
       const removed = landing.flatMap((each) => each.removed.map(({ name }) => name));
-      return removed.length > 0 ? { kind: "compact", added: landing.flatMap(({ added }) => added), removed } : undefined;
+      return removed.length > 0
+        ? { kind: "compact", added: landing.flatMap(({ added }) => added), removed }
+        : undefined;
     });
     return landing;
   } finally {

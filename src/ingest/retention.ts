@@ -24,4 +24,3 @@ export async function dropExpiredSegments(execution: Execution, state: TableStat
     return removed.length > 0 ? { kind: "delete", removed } : undefined;
   });
 }
-

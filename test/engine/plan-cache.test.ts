@@ -52,3 +52,17 @@ it("tells parameters apart, by type and by what an object holds now", async () =
   expect(await ask(binary.fill(2))).toEqual(Uint8Array.of(2));
   await db.close();
 });
+
+it("follows inserts, and a key that one of them brings", async () => {
+  const insert = (table, record) => (db) => db.insert(table, record);
+  const counts = await answers(
+    "SELECT sum(a) AS s FROM t",
+    [[{ a: 1 }, { a: 2 }], { a: 3 }, { a: "4" }].map((rows) => insert("t", rows)),
+  );
+  expect(counts).toEqual([[{ s: 3 }], [{ s: 6 }], [{ s: 10 }]]);
+  const seen = await answers("SELECT (SELECT count(*) FROM t WHERE a = c) AS m FROM u", [
+    (db) => db.query("CREATE TABLE u AS SELECT 1 AS c").then(() => db.insert("t", [{ a: 1 }, { a: 1 }])),
+    insert("t", { a: 5, c: 5 }),
+  ]);
+  expect(seen).toEqual([[{ m: 2 }], [{ m: 1 }]]);
+});
