@@ -9,10 +9,11 @@ export class Buffer {
   capacity: usize;
   arena: usize;
 
+  /** With a `capacity` of 0 it takes no block until it grows. */
   static create(arena: usize, capacity: usize = 256): Buffer {
     const buffer = changetype<Buffer>(arenaAllocateZeroed(arena, offsetof<Buffer>()));
     buffer.arena = arena;
-    buffer.start = blockAllocate(arena, capacity);
+    if (capacity) buffer.start = blockAllocate(arena, capacity);
     buffer.capacity = capacity;
     return buffer;
   }
@@ -39,10 +40,10 @@ export class Buffer {
   }
 
   private grow(bytes: usize): void {
-    const capacity = <usize>min(max(<u64>this.length + bytes, <u64>this.capacity << 1), <u64>u32.MAX_VALUE);
+    const capacity = <usize>min(max(<u64>this.length + bytes, max<u64>(<u64>this.capacity << 1, 32)), <u64>u32.MAX_VALUE);
     const start = blockAllocate(this.arena, capacity);
     memory.copy(start, this.start, this.length);
-    blockRelease(this.start);
+    if (this.start) blockRelease(this.start);
     this.start = start;
     this.capacity = capacity;
   }

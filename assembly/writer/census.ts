@@ -7,7 +7,7 @@ import { KeyTable } from "../variant/keys";
 import { decimalScale, entryCount, entryValue, fieldId, isDecimalType, keyLength, keyStart, Primitive, typeOf, variantSlot } from "../variant/layout";
 import { shreddedKind } from "./kinds";
 
-const TABLE_BITS: u32 = 14;
+const TABLE_BITS: u32 = 15;
 /** At most half of the table. */
 const MAX_PATHS: u32 = CensusLimit.Paths;
 const MAX_CHILDREN: u32 = CensusLimit.Children;

@@ -52,10 +52,10 @@ export function leafCreate(arena: usize, stored: Stored, width: u32, maxDefiniti
   leaf.width = width;
   leaf.maxDefinition = maxDefinition;
   leaf.maxRepetition = maxRepetition;
-  leaf.definitions = Buffer.create(arena);
-  leaf.repetitions = Buffer.create(arena);
-  leaf.values = Buffer.create(arena);
-  leaf.picks = Buffer.create(arena);
+  leaf.definitions = Buffer.create(arena, 0);
+  leaf.repetitions = Buffer.create(arena, 0);
+  leaf.values = Buffer.create(arena, 0);
+  leaf.picks = Buffer.create(arena, 0);
   return changetype<usize>(leaf);
 }
 

@@ -33,7 +33,7 @@ export class KeyCheck implements KeyKnowledge {
   }
 
   assume(table: Table, key: string): void {
-    if (!table.hasSampledKey(key)) this.#assumed.push({ table, key });
+    this.#assumed.push({ table, key });
   }
 
   /** Looks for the keys assumed since the last call. False if one is absent: the statement must then be bound again. */
@@ -56,6 +56,7 @@ export class KeyCheck implements KeyKnowledge {
 
   /** Whether any record has the key. */
   async isInUse(table: Table, key: string): Promise<boolean> {
+    if (await table.showsKey(key)) return true;
     return (await this.#firstRecords(table, 1, (document) => not(isNull(path(document, [key], true))))).length > 0;
   }
 

@@ -92,7 +92,7 @@ export class FileSegments {
         (total, each, index) => total + (each.estimatedRows ?? files[index].size / RECORD_BYTES),
         0,
       ),
-      hasSampledKey: (key) => segments.some(({ sampledKeys }) => sampledKeys?.has(key)),
+      showsKey: async (key) => segments.some(({ sampledKeys }) => sampledKeys?.has(key)),
       segments: async () => ({
         kept: isRemote && files.length > 1 ? lookingAhead(segments) : segments,
         prunedCount: 0,

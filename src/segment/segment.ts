@@ -176,8 +176,8 @@ export interface Table {
   files(): Promise<FileFacts[]>;
   /** A guess, for choosing the sides of joins. */
   readonly estimatedRows: number;
-  /** True if `_doc` is known to have this top-level key; false says nothing. */
-  hasSampledKey(key: string): boolean;
+  /** True if a sample or a footer shows that `_doc` has this top-level key; false says nothing. */
+  showsKey(key: string): Promise<boolean>;
   /** Those that may hold rows which meet the condition, in order, and how many others there are. Their indexes may serve `clauses`. */
   segments(
     condition: Condition | undefined,

@@ -53,8 +53,8 @@ export class SourceTable implements Table {
     return this.table.files();
   }
 
-  hasSampledKey(key: string): boolean {
-    return this.table.hasSampledKey(key);
+  showsKey(key: string): Promise<boolean> {
+    return this.table.showsKey(key);
   }
 
   async segments(): ReturnType<Table["segments"]> {

@@ -8,7 +8,7 @@ export function tableOfSegments(name: string, kept: readonly Segment[], prunedCo
     columns: [],
     estimatedRows: 0,
     files: async () => [],
-    hasSampledKey: () => false,
+    showsKey: async () => false,
     segments: async () => ({ kept, prunedCount }),
   };
 }

@@ -14,7 +14,7 @@ export interface WriteLimits extends PageLimits {
 }
 
 /** A leaf takes this much of a row group's bytes before it holds much. */
-const BYTES_PER_LEAF = 32 << 10;
+const BYTES_PER_LEAF = 23 << 10;
 
 /** `streams`: whether the storage takes a file in pieces. If not, two files may be in memory, each twice. */
 export function writeLimits({ engine, tuning }: Execution, streams: boolean): WriteLimits {
@@ -27,7 +27,7 @@ export function writeLimits({ engine, tuning }: Execution, streams: boolean): Wr
     rowGroupBytes,
     sampleBytes: Math.min(16 << 20, rowGroupBytes / 2),
     pageBytes: Math.min(2 << 20, rowGroupBytes / 8),
-    maxLeaves: Math.min(300, rowGroupBytes / BYTES_PER_LEAF),
+    maxLeaves: rowGroupBytes / BYTES_PER_LEAF,
     fileBytes: Math.min(tuning.chunkBytes * 16, streams ? Number.POSITIVE_INFINITY : memoryLimit / 32),
   };
 }

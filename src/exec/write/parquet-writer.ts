@@ -12,6 +12,7 @@ import {
   type Shredding,
   shredsMore,
   sizeOf,
+  USUAL_LEAVES,
   type WantedPath,
   type WrittenColumn,
 } from "../../formats/parquet-writer/index.js";
@@ -46,6 +47,8 @@ interface Layout {
 /** A fragment takes this much for each leaf before it holds anything, so smaller batches are joined first. */
 const FRAGMENT_BYTES_PER_LEAF = 2 << 10;
 const MAX_TASK_BYTES = 4 << 20;
+/** A leaf has a fixed cost in every file, so a small one gets no more than the usual number. */
+const SAMPLE_BYTES_PER_LEAF = 3 << 10;
 
 export function bytesOf(arena: Arena, vectors: readonly Flat[]): number {
   return vectors.reduce((sum, vector) => sum + sizeOf(arena, vector), 0);
@@ -80,7 +83,7 @@ export class ParquetWriter {
   async addFlow(flow: Flow, exprs: readonly Expr[]): Promise<void> {
     const { execution } = this;
     const { sampleBytes, maxLeaves } = this.writing.limits;
-    const sink: ShredSpec = { kind: "shred", exprs, minBytes: maxLeaves * FRAGMENT_BYTES_PER_LEAF };
+    const sink: ShredSpec = { kind: "shred", exprs, minBytes: Math.min(maxLeaves, USUAL_LEAVES) * FRAGMENT_BYTES_PER_LEAF };
     const held: StoredBatch[] = [];
     let heldBytes = 0;
     const addHeld = async (): Promise<void> => {
@@ -160,7 +163,8 @@ export class ParquetWriter {
     if (last && !this.#wantsSample) return last;
     this.#wantsSample = false;
     const { columns, shreds, forPaimon, limits } = this.writing;
-    const maxLeaves = limits.maxLeaves / columns.filter(({ type }) => isDynamic(type)).length;
+    const earned = Math.max(USUAL_LEAVES, bytesOf(this.#arena, sample) / SAMPLE_BYTES_PER_LEAF);
+    const maxLeaves = Math.min(limits.maxLeaves, earned) / columns.filter(({ type }) => isDynamic(type)).length;
     const shreddings = columns.map(({ type, wanted }, index) =>
       shreds && isDynamic(type)
         ? inferShredding(this.#arena, sample.slice(index, index + 1), maxLeaves, wanted)

@@ -16,9 +16,9 @@ export const enum Stored {
 
 /** A census leaves out the paths beyond these. */
 export const enum CensusLimit {
-  Paths = 8192,
+  Paths = 16384,
   /** An object that is used as a map must leave room for the other paths. */
-  Children = 1024,
+  Children = 2048,
   Depth = 12,
 }
 

@@ -3,4 +3,4 @@ export { type EncodedChunk, encodeChunk, type PageLimits, RUN_WORDS } from "./ch
 export { Footer, MAGIC } from "./footer.js";
 export { type Fragment, shredRows, sizeOf } from "./fragment.js";
 export { checkNames, type FilePlan, type FileSchema, type LeafPlan, planFile, type WrittenColumn } from "./schema.js";
-export { inferShredding, type Shredding, shredsMore, type WantedPath } from "./shredding.js";
+export { inferShredding, type Shredding, shredsMore, USUAL_LEAVES, type WantedPath } from "./shredding.js";

@@ -35,6 +35,9 @@ const WANTING_SAMPLE_ROWS = 65536;
 /** A key is shredded if this share of the objects at its parent have it, and it occurs this often for each row. */
 const MIN_SHARE_OF_PARENT = 0.02;
 const MIN_SHARE_OF_ROWS = 0.002;
+/** Every leaf costs a level for each row, so past this many only paths that a fair share of the rows have get any. */
+export const USUAL_LEAVES = 300;
+const FAIR_SHARE_OF_ROWS = 0.25;
 const MAX_KEY_LENGTH = 256;
 const KINDS = [...SHREDDED_TYPES.keys(), Primitive.Object, Primitive.Array];
 
@@ -153,7 +156,8 @@ function withinBudget(root: Candidate, maxLeaves: number): Set<Shredding> {
   for (let leafCount = 1; waiting.length > 0; ) {
     const next = waiting.pop() as Candidate;
     leafCount += SHREDDED_TYPES.has(next.kind) ? 2 : 1;
-    if (leafCount > maxLeaves && next !== root && next.want !== Want.Pin) break;
+    const isCommon = next.want || next.count >= root.count * FAIR_SHARE_OF_ROWS;
+    if (leafCount > (isCommon ? maxLeaves : Math.min(maxLeaves, USUAL_LEAVES)) && next !== root && next.want !== Want.Pin) break;
     chosen.add(next);
     const least = Math.max(next.kindCounts[next.kind] * MIN_SHARE_OF_PARENT, root.count * MIN_SHARE_OF_ROWS);
     const fit = next.children.filter(({ isElement, key, want, count }) => {
@@ -161,6 +165,7 @@ function withinBudget(root: Candidate, maxLeaves: number): Set<Shredding> {
       // Some readers rename or refuse a column with no name.
       return next.kind === Primitive.Object && key !== "" && (want || (count >= least && key.length <= MAX_KEY_LENGTH));
     });
+    if (fit.length === 0) continue;
     // Readers that ignore case would confuse two columns whose names differ in nothing else.
     waiting.push(...new Map(fit.sort(byClaim).map((child) => [child.key.toLowerCase(), child])).values());
     waiting.sort(byClaim);

@@ -4,8 +4,9 @@ import type { SqlType } from "../../core/types.js";
 import { type ChunkContext, type ColumnChunk, readChunk } from "./chunk.js";
 import { badParquet, located } from "./damage.js";
 import { type Element, readElements } from "./elements.js";
+import { decodeFooter } from "./footer.js";
 import { fieldNode, type SchemaNode } from "./schema.js";
-import { decodeStruct, list, natural, type Struct, struct, text } from "./thrift.js";
+import { decodeStruct, list, natural, struct, text } from "./thrift.js";
 
 /** The footer's length and the closing magic. */
 export const TRAILER_BYTES = 8;
@@ -38,14 +39,17 @@ export class ParquetFile implements ChunkContext {
   readonly uncountedBytes: number;
   /** A ColumnOrder union for each leaf, if the writer gave them. */
   readonly columnOrders?: readonly unknown[];
-  readonly #listedChunks: (readonly unknown[])[];
+  readonly #footer: Uint8Array;
+  /** Where each row group's column chunks lie in it. */
+  readonly #chunkStarts: readonly (readonly number[])[];
   readonly #chunks: ColumnChunk[][];
 
   constructor(
     readonly name: string,
-    footer: Struct,
+    bytes: Uint8Array,
     readonly dataEnd: number,
   ) {
+    const { fields: footer, chunkStarts } = decodeFooter(bytes);
     if (footer.field_8 !== undefined) throw encrypted();
     const { columns, leaves } = readElements(list(footer.field_2));
     this.columns = columns.map((element) => {
@@ -58,18 +62,22 @@ export class ParquetFile implements ChunkContext {
 
     const groups = list(footer.field_4).map(struct);
     this.rowGroups = groups.map((group) => ({ rowCount: natural(group.field_3) }));
-    this.#listedChunks = groups.map((group) => list(group.field_1));
+    this.#footer = bytes;
+    this.#chunkStarts = chunkStarts;
     this.#chunks = groups.map(() => []);
-    if (this.#listedChunks.some((chunks) => chunks.length !== leaves.length)) {
+    if (groups.some((_, group) => chunkStarts[group]?.length !== leaves.length)) {
       throw badParquet("A row group's columns differ from the schema's");
     }
     this.#checkRowCounts(natural(footer.field_3), leaves);
   }
 
   chunk(rowGroup: number, leaf: Element): ColumnChunk {
-    const fields = struct(this.#listedChunks[rowGroup][leaf.leafIndex]);
-    this.#chunks[rowGroup][leaf.leafIndex] ??= readChunk(fields, leaf, this.rowGroups[rowGroup].rowCount, this);
-    return this.#chunks[rowGroup][leaf.leafIndex];
+    const chunks = this.#chunks[rowGroup];
+    if (!chunks[leaf.leafIndex]) {
+      const { fields } = decodeStruct(this.#footer.subarray(this.#chunkStarts[rowGroup][leaf.leafIndex]));
+      chunks[leaf.leafIndex] = readChunk(fields, leaf, this.rowGroups[rowGroup].rowCount, this);
+    }
+    return chunks[leaf.leafIndex];
   }
 
   /** `count(*)` reads no page, so these counts must stand by themselves. */
@@ -106,8 +114,7 @@ export function footerLength(tail: Uint8Array, name: string, size: number): numb
 export function parseFooter(bytes: Uint8Array, name: string, size: number): ParquetFile {
   const length = footerLength(bytes, name, size);
   try {
-    const { fields } = decodeStruct(new Uint8Array(bytes.subarray(-length, -TRAILER_BYTES)));
-    return new ParquetFile(name, fields, size - length);
+    return new ParquetFile(name, new Uint8Array(bytes.subarray(-length, -TRAILER_BYTES)), size - length);
   } catch (error) {
     throw located(error, name);
   }

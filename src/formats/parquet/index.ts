@@ -4,6 +4,7 @@ export {
   describeLayout,
   type PathPattern,
   pathKey,
+  provesField,
   type ShreddedPath,
   shreddedPathKeys,
   type VariantLayout,

@@ -69,6 +69,22 @@ export function describeLayout(file: ParquetFile): VariantLayout[] {
   return file.columns.flatMap(({ name, node }) => inColumn(file.name, name, () => find(name, node, [])));
 }
 
+function holdsValue(file: ParquetFile, node: Shredded | Unreadable): boolean {
+  if (node.kind === "unreadable") return false;
+  const { value, typed } = node;
+  if (countValues(file, typed?.kind === "leaf" ? typed : undefined) || countValues(file, value)) return true;
+  if (typed?.kind === "list") return holdsValue(file, typed.item);
+  return typed?.kind === "object" && typed.fields.some((field) => holdsValue(file, field.node));
+}
+
+/** Whether statistics prove that some row of a VARIANT column has this top-level key. */
+export function provesField(file: ParquetFile, column: string, key: string): boolean {
+  const node = file.columns.find(({ name }) => name === column)?.node;
+  const object = node?.kind === "variant" ? node.root.typed : undefined;
+  const field = object?.kind === "object" ? object.fields.find(({ name }) => name === key)?.node : undefined;
+  return field !== undefined && inColumn(file.name, column, () => holdsValue(file, field));
+}
+
 /** Equal for paths that share their columns, as all the elements of an array do. */
 export function pathKey(column: string, path: PathPattern): string {
   return JSON.stringify([column, path.map((step) => (typeof step === "string" ? step : null))]);

@@ -4,7 +4,7 @@ import { badParquet } from "./damage.js";
 
 export type Struct = { readonly [field: `field_${number}`]: unknown };
 
-const MALFORMED = "The Parquet metadata is malformed";
+export const MALFORMED = "The Parquet metadata is malformed";
 
 /** The struct at the start of `bytes`, and its length. Binary fields are views of `bytes`. */
 export function decodeStruct(bytes: Uint8Array): { fields: Struct; length: number } {

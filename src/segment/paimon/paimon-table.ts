@@ -9,11 +9,12 @@ import {
   type ScanPlan,
   type TableVersion,
 } from "../../formats/paimon/index.js";
+import { provesField } from "../../formats/parquet/index.js";
 import { mapConcurrently } from "../../storage/concurrency.js";
 import type { FileSegments } from "../file-table.js";
 import { type Clause, rowFinder } from "../indexes/search.js";
 import type { Sidecars } from "../indexes/sidecars.js";
-import type { ColumnTraits, FileFacts, ScanColumn, Segment, SegmentContext, Table } from "../segment.js";
+import { type ColumnTraits, DOCUMENT_COLUMN, type FileFacts, type ScanColumn, type Segment, type SegmentContext, type Table } from "../segment.js";
 import { DataFiles } from "./data-files.js";
 import { foldRecords } from "./fold-records.js";
 import type { MergeSplit } from "./merge-windows.js";
@@ -52,8 +53,11 @@ export class PaimonScan implements Table {
     }));
   }
 
-  hasSampledKey(): boolean {
-    return false;
+  async showsKey(key: string): Promise<boolean> {
+    const { plan, files } = await this.#plan(undefined);
+    const [first] = plan.splits;
+    if (first?.kind !== "raw" || first.file.deletions) return false;
+    return provesField((await files.open(first.file)).facts.footer, DOCUMENT_COLUMN, key);
   }
 
   async segments(
