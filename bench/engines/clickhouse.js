@@ -68,13 +68,13 @@ async function load(workload, options, directory) {
   }
 }
 
-/** The JSON type with no hints and no order. With a column for each of the orders' rare keys it runs out of open files. */
+/** The JSON type with no hints and no order. */
 export const clickhouseLoader = {
   name: "ClickHouse, JSON",
   peer: true,
   async connect(options, directory) {
     const session = await connect(options, directory);
-    const jsonType = ({ name }) => (name === "orders" ? "JSON(max_dynamic_paths = 64)" : "JSON");
+    const jsonType = ({ dynamicPaths }) => (dynamicPaths ? `JSON(max_dynamic_paths = ${dynamicPaths})` : "JSON");
     const load = (workload, file) => createAndFill(session, workload, file, jsonType(workload), "");
     return { ...session, table: "bench.events", jsonType, load };
   },

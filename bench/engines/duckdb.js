@@ -57,17 +57,24 @@ export const duckdbFlatParquet = onParquet("flat", realColumns);
 export const duckdbShredded = onParquet("shredded", variantColumn);
 export const duckdbPlain = onParquet("plain", variantColumn);
 
+/** A query for the workload's rows, with a real column for each path. */
+async function flatRows(workload, options) {
+  if (!workload.isShape) return `FROM ${quote((await parquetFiles(workload, options.rowCount, "flat")).glob)}`;
+  const columns = pathFields(workload).map(({ name }) => `{${name}} AS ${name}`);
+  const { sql } = await DUCKDB_JSON_LINES[0].prepare(workload, options);
+  return sql({ workload, template: `SELECT ${columns} FROM {source}` });
+}
+
 /** Tables in a file are compressed, and DuckDB scans them faster than tables in memory. */
 function tableFile(workload, options) {
   return kept(dataPath(options.rowCount, `${workload.name}.duckdb`), async (draft) => {
-    const { glob } = await parquetFiles(workload, options.rowCount, "flat");
-    const texts = pathFields(workload).flatMap(({ name, type }) => (type === "STRING" ? [name] : []));
+    const texts = pathFields(workload).flatMap(({ name, type, long }) => (type === "STRING" && !long ? [name] : []));
     const values = (name) => `SELECT DISTINCT ${name} FROM with_varchar WHERE ${name} IS NOT NULL ORDER BY 1`;
     const asEnums = texts.map((name) => `CAST(${name} AS ${name}_enum) AS ${name}`);
     const statements = [
-      `CREATE TABLE with_varchar AS FROM ${quote(glob)}`,
+      `CREATE TABLE with_varchar AS ${await flatRows(workload, options)}`,
       ...texts.map((name) => `CREATE TYPE ${name}_enum AS ENUM (${values(name)})`),
-      `CREATE TABLE with_enum AS SELECT * REPLACE (${asEnums.join(", ")}) FROM with_varchar`,
+      `CREATE TABLE with_enum AS SELECT * ${texts.length > 0 ? `REPLACE (${asEnums})` : ""} FROM with_varchar`,
       "CHECKPOINT",
     ];
     await queryDuckdb(statements.join(";"), options, draft);

@@ -25,7 +25,9 @@ export class Runner {
   #series = new Map();
   #answers = new Map();
 
-  constructor(options) {
+  /** Every answer is compared with that of `reference`, a DuckDB that needs no database file. */
+  constructor(options, reference = duckdbFlatParquet) {
+    this.reference = reference;
     this.options = options;
     this.saved = new SavedFigures(options);
     this.workloads = [...new Set(options.queries.map(({ workload }) => workload))];
@@ -83,10 +85,9 @@ export class Runner {
     }
   }
 
-  /** Every answer is compared with this one, and so with every other. */
   async #expectedRows(query) {
     if (!this.#answers.has(query)) {
-      const { sql } = await duckdbFlatParquet.prepare(query.workload, this.options);
+      const { sql } = await this.reference.prepare(query.workload, this.options);
       this.#answers.set(query, await queryDuckdb(sql(query), this.options));
     }
     return this.#answers.get(query);

@@ -10,6 +10,7 @@ import { ingestion, inserts, soak } from "./realtime.js";
 import { footprint, runtimes } from "./runtimes.js";
 import { segments } from "./segments.js";
 import { clients, fairness, server } from "./server.js";
+import { shapes } from "./shapes.js";
 import { streams } from "./streams.js";
 import { upsert } from "./upsert.js";
 import { tables, warm } from "./warm.js";
@@ -26,6 +27,7 @@ export const SUITES = {
   load,
   formats,
   inserts,
+  shapes,
   ingestion,
   soak,
   streams,

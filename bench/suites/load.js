@@ -10,7 +10,6 @@ import { jsonLinesFile } from "../inputs/json-lines.js";
 import { parquetFiles } from "../inputs/parquet.js";
 import { scratchPath } from "../inputs/store.js";
 
-const SAMPLING = { iterations: 3, time: 0, warmup: false };
 const SPARK = { name: "Spark, shredded Parquet" };
 
 async function megabytesOf(files) {
@@ -19,25 +18,29 @@ async function megabytesOf(files) {
 }
 
 /** Each sample has a new, empty database, opened outside the timing. */
-async function measure(loader, workload, options) {
+export async function measureLoad(loader, workload, options, iterations = 3) {
   console.error(`Loading ${workload.name} into ${loader.name}`);
   const file = await jsonLinesFile(workload, options.rowCount);
   const directory = scratchPath("load");
   let session;
   let size;
-  const time = await median(() => session.load(workload, file), SAMPLING, {
-    async beforeEach() {
-      session = await loader.connect(options, directory);
+  const time = await median(
+    () => session.load(workload, file),
+    { iterations, time: 0, warmup: false },
+    {
+      async beforeEach() {
+        session = await loader.connect(options, directory);
+      },
+      async afterEach() {
+        const [{ n }] = await session.query(`SELECT count(*) AS n FROM ${session.table}`);
+        strictEqual(Number(n), workload.rowsFor?.(options.rowCount) ?? options.rowCount);
+        await session.close();
+        const names = loader.peer ? [] : await readdir(directory, { recursive: true });
+        size = await megabytesOf(names.map((name) => join(directory, name)));
+        await rm(directory, { recursive: true });
+      },
     },
-    async afterEach() {
-      const [{ n }] = await session.query(`SELECT count(*) AS n FROM ${session.table}`);
-      strictEqual(Number(n), options.rowCount);
-      await session.close();
-      const names = loader.peer ? [] : await readdir(directory, { recursive: true });
-      size = await megabytesOf(names.map((name) => join(directory, name)));
-      await rm(directory, { recursive: true });
-    },
-  });
+  );
   return { time, size };
 }
 
@@ -48,12 +51,12 @@ export async function load({ options, workloads, saved }) {
     const { name } = workload;
     const key = `${clickhouseLoader.name}, load, ${name}`;
     const peer =
-      options.only === "varietal" ? saved.get(key) : (await measure(clickhouseLoader, workload, options)).time;
+      options.only === "varietal" ? saved.get(key) : (await measureLoad(clickhouseLoader, workload, options)).time;
     if (options.only !== "varietal") await saved.set(key, peer);
     times.get(clickhouseLoader).set(name, peer);
     sizes.get(SPARK).set(name, await megabytesOf((await parquetFiles(workload, options.rowCount, "shredded")).files));
     if (options.only === "peers") continue;
-    const { time, size } = await measure(varietalLoader, workload, options);
+    const { time, size } = await measureLoad(varietalLoader, workload, options);
     times.get(varietalLoader).set(name, time);
     sizes.get(varietalLoader).set(name, size);
   }

@@ -34,19 +34,22 @@ async function withTable(inserter, options, workload, work) {
 }
 
 /** The mean, since it must count the work that is done in the background. */
-function timeCalls(inserter, options, workload, batchRows) {
+export function timeCalls(
+  inserter,
+  options,
+  workload,
+  { batchRows, calls, warmUpCalls = WARM_UP_CALLS, distinctRows },
+) {
   console.error(`Inserting ${workload.name} into ${inserter.name}, ${batchRows} a call`);
-  const ownCalls = batchRows === 1 ? ONE_ROW_CALLS : Math.ceil(options.rowCount / batchRows);
-  const calls = inserter.peer ? PEER_CALLS : ownCalls;
-  const next = batchesOf(workload, batchRows);
+  const next = batchesOf(workload, batchRows, distinctRows);
   return withTable(inserter, options, workload, async (session) => {
-    for (let call = 0; call < WARM_UP_CALLS; call++) await session.insert(next());
+    for (let call = 0; call < warmUpCalls; call++) await session.insert(next());
     const startMs = performance.now();
     for (let call = 0; call < calls; call++) await session.insert(next());
     await session.settle?.();
     const value = (performance.now() - startMs) / calls;
     const [{ n }] = await session.query(`SELECT count(*) AS n FROM ${session.table}`);
-    strictEqual(Number(n), (WARM_UP_CALLS + calls) * batchRows);
+    strictEqual(Number(n), (warmUpCalls + calls) * batchRows);
     return { value };
   });
 }
@@ -57,12 +60,14 @@ export async function inserts({ options, workloads, saved }) {
   const blocks = ["Varietal's times include sealing every row. ClickHouse does not sync its files."];
   const speedUps = [];
   for (const batchRows of [BATCH_ROWS, 1]) {
+    const ownCalls = batchRows === 1 ? ONE_ROW_CALLS : Math.ceil(options.rowCount / batchRows);
     const times = new Map(inserters.map((inserter) => [inserter, new Map()]));
     for (const [inserter, series] of times) {
       for (const workload of workloads) {
         const key = `${inserter.name}, insert of ${batchRows}, ${workload.name}`;
         if (options.only !== (inserter.peer ? "varietal" : "peers")) {
-          series.set(workload.name, await timeCalls(inserter, options, workload, batchRows));
+          const calls = inserter.peer ? PEER_CALLS : ownCalls;
+          series.set(workload.name, await timeCalls(inserter, options, workload, { batchRows, calls }));
           if (inserter.peer) await saved.set(key, series.get(workload.name));
         } else if (inserter.peer) series.set(workload.name, saved.get(key));
       }

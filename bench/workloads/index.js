@@ -8,6 +8,7 @@ import { social } from "./social.js";
  * @property {Record<string, string>} columns The typed columns and their SQL types; top-level keys of a record.
  * @property {{ column: string, steps: string[] }} variant The Variant column, and where its value lies in a record.
  * @property {Record<string, PathField>} paths The queried paths, by the name that each takes as a real column.
+ * @property {number} [dynamicPaths] A limit without which ClickHouse runs out of open files.
  * @property {string} sortKey How a hand-tuned ClickHouse table is sorted.
  * @property {Record<string, string>} queries SQL with placeholders (see `render`), whose ORDER BY leaves no ties.
  *
@@ -15,13 +16,15 @@ import { social } from "./social.js";
  * @property {(string | number)[]} steps From the Variant column down; indexes start at 0.
  * @property {"STRING" | "BIGINT" | "BOOLEAN"} type
  * @property {boolean} [few] It has few distinct values.
+ * @property {boolean} [long] Its values are too long for an ENUM.
  * @property {boolean} [mixed] Some of its values are of other types.
  */
 export const WORKLOADS = [social, orders];
 
-export const QUERIES = WORKLOADS.flatMap((workload) =>
-  Object.entries(workload.queries).map(([id, template]) => ({ id, workload, template })),
-);
+export const queriesOf = (workload) =>
+  Object.entries(workload.queries).map(([id, template]) => ({ id, workload, template }));
+
+export const QUERIES = WORKLOADS.flatMap(queriesOf);
 
 const PLACEHOLDER = /\{(\w+)(:micros)?\}/g;
 

@@ -2,6 +2,7 @@ import { ordersRecords } from "./orders-records.js";
 
 export const orders = {
   name: "orders",
+  dynamicPaths: 64,
   records: ordersRecords,
   columns: { order_id: "BIGINT", shop_id: "BIGINT", event_time: "DATETIME", amount: "DECIMAL(18,2)", status: "STRING" },
   variant: { column: "payload", steps: ["payload"] },
