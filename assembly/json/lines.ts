@@ -3,7 +3,7 @@ import { byteAt, Char, closesContainer } from "./text";
 /** A bit for each of the 16 bytes at `at` that is a newline. */
 // @ts-ignore: decorator
 @inline
-function newlinesAt(at: usize): u32 {
+export function newlinesAt(at: usize): u32 {
   return i8x16.bitmask(i8x16.eq(v128.load(at), i8x16.splat(<i8>Char.Newline)));
 }
 

@@ -1,6 +1,6 @@
 // Files of records: JSON Lines, records that span lines or share one, or the elements of one array.
 import { Gap, Problem } from "../../src/formats/json/states";
-import { lastLineStart } from "./lines";
+import { lastLineStart, newlinesAt } from "./lines";
 import { JsonParser } from "./parser";
 import { byteAt, Char, closesContainer, isBlank, opensContainer, problem, problemAt, refuse } from "./text";
 
@@ -38,6 +38,8 @@ function continuesRecord(byte: i32): bool {
  */
 export function jsonFindSplit(at: usize, end: usize, state: Gap): usize {
   for (; at < end; at++) {
+    // Within a line, only the last byte that is not blank matters.
+    while (state != Gap.LineStart && at + 16 < end && !newlinesAt(at) && !isBlank(byteAt(at + 16))) at += 16;
     const byte = byteAt(at);
     if (isBlank(byte)) {
       if (byte == Char.Newline && state != Gap.AfterComma) state = Gap.LineStart;

@@ -13,6 +13,7 @@ import { NO_OUTPUT, PathNode } from "./path-trie";
 import { appendBare } from "./print";
 import { isValidRow, slotBytesOf, slotHigh } from "./rows";
 import { encodeBinary, encodeDecimal, encodePrimitive, encodeString, LENGTH_HEADER_BYTES, stringHeaderBytes } from "./scalars";
+import { standsForInt } from "./values";
 
 /** The most that each kind before Varchar takes. */
 const ENCODED_BYTES: usize = memory.data<u8>([1, 2, 3, 5, 9, 18, 5, 9, 10, 18, 5, 9, 9, 9]);
@@ -35,6 +36,8 @@ export function encodeFixed(to: usize, slot: usize, kind: ScalarKind, precision:
     case ScalarKind.Float:
       return encodePrimitive(to, Primitive.Float, reinterpret<u32>(<f32>load<f64>(slot)));
     case ScalarKind.Double:
+      // MIXED_NUMBER has a scale.
+      if (scale && standsForInt(load<f64>(slot))) return encodePrimitive(to, Primitive.Int64, <i64>load<f64>(slot));
       return encodePrimitive(to, Primitive.Double, low);
     case ScalarKind.Decimal:
       return encodeDecimal(to, precision <= 9 ? Primitive.Decimal4 : Primitive.Decimal8, low, low >> 63, scale);

@@ -6,6 +6,6 @@ export { variantDoubleRows, variantHasNumber, variantNumberRows } from "./number
 export { variantCompare, variantHash, variantSortPrefix } from "./order";
 export { formatSqlRows, variantPrintRows } from "./print";
 export { variantDropNullRows, variantElementOffsets, variantElementRows, variantQueryRanges, variantQueryRows } from "./query";
-export { variantFamilies, variantPatchesBeside, variantTypeCodes, variantUnboxFamily } from "./unbox";
+export { variantFamilies, variantMixNumbers, variantPatchesBeside, variantTypeCodes, variantUnboxFamily } from "./unbox";
 export { variantWalkerAddRows, variantWalkerBuilder, variantWalkerCreate, variantWalkerEndBatch, variantWalkerRowCount } from "./walk";
 export { variantNestFields, variantNestLists } from "./nest";

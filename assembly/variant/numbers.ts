@@ -7,10 +7,7 @@ import { bytesLength, bytesStart, isNumberType, Primitive, typeOf, variantSlot }
 import { scanWholeNumber } from "./number-text";
 import { packedCopy } from "./rows";
 import { encodeDecimal, encodePrimitive, MAX_FIXED_BYTES, narrowestDecimal, narrowestInt } from "./scalars";
-import { isFloatingType, numberAsDecimal, numberAsDouble } from "./values";
-
-/** Every integer of smaller magnitude is a double. */
-const EXACT_LIMIT: f64 = 9007199254740992;
+import { EXACT_LIMIT, isFloatingType, numberAsDecimal, numberAsDouble } from "./values";
 
 /** Encodes the number that a boolean or string stands for, typed as JSON's numbers are. Returns 0 if there is none. */
 function encodeAsNumber(arena: usize, to: usize, value: usize, type: Primitive): u32 {

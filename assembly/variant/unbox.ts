@@ -3,6 +3,7 @@ import { Family } from "../../src/formats/variant/abi";
 import { hasAtMostDigits, MAX_DIGITS } from "../number/int128";
 import { bytesLength, bytesStart, decimalHigh, decimalLow, decimalScale, intValue, isDecimalType, isIntType, Primitive, typeOf, variantSlot } from "./layout";
 import { setBytesSlot } from "./rows";
+import { numberAsDouble, standsForInt } from "./values";
 
 const MAX_NARROW_DIGITS: u32 = 18;
 
@@ -29,6 +30,18 @@ export function variantFamilies(slots: usize, count: u32, families: usize, count
   return hasWide;
 }
 
+/** Moves the ints into the family of the doubles, unless MIXED_NUMBER could not tell some of them apart again. */
+export function variantMixNumbers(slots: usize, families: usize, count: u32): bool {
+  for (let row: u32 = 0; row < count; row++) {
+    const family = <i32>load<u8>(families + row);
+    if (family != Family.Int && family != Family.Double) continue;
+    const value = variantSlot(slots, row).value;
+    if (standsForInt(numberAsDouble(value, typeOf(value))) != (family == Family.Int)) return false;
+  }
+  for (let at = families; at < families + count; at++) if (load<u8>(at) == Family.Int) store<u8>(at, Family.Double);
+  return true;
+}
+
 /** Unboxes the rows of one family. `out` starts zeroed. */
 export function variantUnboxFamily(slots: usize, families: usize, count: u32, family: Family, out: usize, slotBytes: u32, valid: usize): void {
   for (let row: u32 = 0; row < count; row++, out += slotBytes) {
@@ -38,7 +51,7 @@ export function variantUnboxFamily(slots: usize, families: usize, count: u32, fa
     const value = variantSlot(slots, row).value;
     if (family == Family.String) setBytesSlot(out, bytesStart(value), bytesLength(value));
     else if (family == Family.Int) store<i64>(out, intValue(value));
-    else if (family == Family.Double) store<u64>(out, load<u64>(value, 1));
+    else if (family == Family.Double) store<f64>(out, numberAsDouble(value, typeOf(value)));
     else if (family == Family.Boolean) store<u8>(out, <u8>(typeOf(value) == Primitive.True));
     else {
       store<u64>(out, decimalLow(value));

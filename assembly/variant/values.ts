@@ -24,6 +24,14 @@ export function numberAsDouble(value: usize, type: Primitive): f64 {
   return type == Primitive.Float ? <f64>load<f32>(value, 1) : decimalToDouble(decimalLow(value), decimalHigh(value), decimalScale(value));
 }
 
+/** Every integer of smaller magnitude is a double. */
+export const EXACT_LIMIT: f64 = 9007199254740992;
+
+/** In a vector of the type MIXED_NUMBER. */
+export function standsForInt(number: f64): bool {
+  return abs(number) < EXACT_LIMIT && reinterpret<u64>(<f64>(<i64>number)) == reinterpret<u64>(number);
+}
+
 /** Leaves any number, unscaled, as the int128 result and returns its scale. See `floatingAsDecimal`. */
 export function numberAsDecimal(value: usize, type: Primitive): i32 {
   if (isIntType(type)) {

@@ -1,8 +1,17 @@
 import { Layout } from "../../src/core/abi";
 import { INTERN_SCRATCH_BYTES } from "../../src/core/operations";
+import { hashBytes } from "../core/bytes";
 import { hashSlot, slotBytesOf } from "./slot";
 
 const SAMPLE_ROWS: u32 = INTERN_SCRATCH_BYTES / 8;
+const SAMPLED_TEXT_BYTES: u32 = 256;
+
+/** Long texts that end alike and are equally long pass for equal. */
+function sampleHash(layout: Layout, slot: usize): u32 {
+  const length = load<u32>(slot, 4);
+  if (layout != Layout.Bytes || length <= SAMPLED_TEXT_BYTES) return hashSlot(layout, slot);
+  return <u32>(hashBytes(load<usize>(slot) + length - SAMPLED_TEXT_BYTES, SAMPLED_TEXT_BYTES) >> 32) ^ length;
+}
 
 /**
  * About how many distinct values the column has, from how often its first ones repeat (the birthday estimate).
@@ -13,7 +22,7 @@ export function estimateDistinct(layout: Layout, data: usize, valid: usize, coun
   let sampled: u32 = 0;
   for (let row: u32 = 0; row < count && sampled < SAMPLE_ROWS; row++) {
     if (valid && !load<u8>(valid + row)) continue;
-    const hash = hashSlot(layout, data + row * slotBytesOf(layout));
+    const hash = sampleHash(layout, data + row * slotBytesOf(layout));
     const place = seen + ((hash % (SAMPLE_ROWS << 1)) << 2);
     repeats += <u32>(load<u32>(place) == hash);
     store<u32>(place, hash);

@@ -20,6 +20,7 @@ export interface Field {
 export type SqlType =
   | { readonly kind: PlainKind | "VARIANT" | "JSON" }
   | { readonly kind: "DECIMAL"; readonly precision: number; readonly scale: number }
+  | { readonly kind: "DOUBLE"; readonly scale: 1 }
   | { readonly kind: "DATETIME"; readonly scale: 6 | 9 }
   | { readonly kind: "ARRAY"; readonly element: SqlType }
   | { readonly kind: "MAP"; readonly key: SqlType; readonly value: SqlType }
@@ -35,6 +36,8 @@ export const BIGINT: SqlType = { kind: "BIGINT" };
 export const LARGEINT: SqlType = { kind: "LARGEINT" };
 export const FLOAT: SqlType = { kind: "FLOAT" };
 export const DOUBLE: SqlType = { kind: "DOUBLE" };
+/** Only an unboxed Variant has it: doubles, of which the whole ones below 2^53 stand for integers. -0 is not whole. */
+export const MIXED_NUMBER: SqlType = { kind: "DOUBLE", scale: 1 };
 export const DATE: SqlType = { kind: "DATE" };
 export const TIME: SqlType = { kind: "TIME" };
 export const DATETIME: SqlType = { kind: "DATETIME", scale: 6 };
@@ -130,5 +133,5 @@ export function typeName(type: SqlType): string {
 }
 
 export function sameType(a: SqlType, b: SqlType): boolean {
-  return a === b || (a.kind === b.kind && typeName(a) === typeName(b));
+  return a === b || (a.kind === b.kind && "scale" in a === "scale" in b && typeName(a) === typeName(b));
 }

@@ -1,39 +1,17 @@
-import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
-import { layoutOf, type SqlType, VARIANT } from "../core/types.js";
+import { VARIANT } from "../core/types.js";
 import { allNull, constant, type Flat, flat, type Vector } from "../core/vector.js";
 import { queryVariants } from "../formats/variant/query.js";
-import { type Batch, batchOf, unlessValueError, WORTH_DERIVING_SHARE } from "./batch.js";
+import { type Batch, batchOf, unlessValueError } from "./batch.js";
 import { type Evaluate, evaluateCase, evaluateChoice, evaluateLogical } from "./branching.js";
-import { castValues, sharesSlots } from "./cast.js";
 import { DictionaryMemo } from "./dictionary-memo.js";
-import {
-  argsOf,
-  CAST_MODES,
-  type CallExpr,
-  type CastExpr,
-  type ColumnId,
-  type Expr,
-  type PathExpr,
-  RANDOM,
-  summarize,
-} from "./expression.js";
+import { type CallExpr, type ColumnId, type Expr, type PathExpr, RANDOM, summarize } from "./expression.js";
 import { type Implementation, Invocation } from "./implementation.js";
+import { compileCast, conversionsIn, inTwoParts, withKeptNumbers } from "./kept-conversions.js";
 import { compileLambda } from "./lambda.js";
 import { literalVector } from "./literals.js";
 import { isNullAtStart } from "./masks.js";
-import { TYPE_CODE_BITS, typeCode } from "./type-code.js";
-import { asType, flatten, isBoxed, overlay, valuesAs } from "./vectors.js";
-
-/** A patched vector with more than this share of patches is not worth splitting. */
-const FEW_PATCHES_SHARE = 1 / 8;
-/** So many entries of a dictionary convert in less time than a chunk's rows are scanned. */
-const FEW_ENTRIES = 4096;
-
-/** Tells one conversion of a column from another in the cache. */
-export function castCode({ type, mode }: CastExpr): number {
-  return ((CAST_MODES.indexOf(mode) + 1) << TYPE_CODE_BITS) | typeCode(type);
-}
+import { asType, flatten, isBoxed, valuesAs } from "./vectors.js";
 
 function noColumns(): never {
   throw new TypeError("A constant has no columns");
@@ -93,10 +71,10 @@ export class Evaluator {
       }
       return inTwoParts(arena, input, expr.type, (part) => shortcut(arena, part) ?? over(arena, part));
     };
-    const conversions = conversionsIn(expr) ?? [];
+    const conversions = conversionsIn(expr, this.implementationOf) ?? [];
     return (batch) => {
       const input = batch.column(id);
-      if (batch.derived && conversions.some((type) => isWorthKeeping(input, type))) return evaluate(batch);
+      if (batch.derived && conversions.some((keeps) => keeps(input))) return evaluate(batch);
       return shortcut(batch.arena, input) ?? evaluate(batch);
     };
   }
@@ -146,13 +124,13 @@ export class Evaluator {
   }
 
   #compileCall(expr: CallExpr, args: readonly Evaluate[]): Evaluate {
-    const { run, handlesNulls, takesUnboxed, evaluateArgument } = this.implementationOf(expr.name);
+    const { run, handlesNulls, takesUnboxed, evaluateArgument, givesNumbers } = this.implementationOf(expr.name);
     let prepared: unknown;
     const once = <T>(prepare: (arena: Arena) => T): T => {
       prepared ??= prepare(this.arena);
       return prepared as T;
     };
-    return (batch) => {
+    const evaluate: Evaluate = (batch) => {
       const { arena, length } = batch;
       const operands: Flat[] = [];
       let varies = false;
@@ -166,6 +144,8 @@ export class Evaluator {
       const result = run(new Invocation(expr, arena, varies ? length : 1, operands, once));
       return varies ? result : constant(flatten(arena, result), length);
     };
+    const [first] = expr.args;
+    return givesNumbers && first.kind === "column" ? withKeptNumbers(first.id, evaluate) : evaluate;
   }
 }
 
@@ -191,53 +171,4 @@ function followPath(arena: Arena, input: Flat, { steps, keepsNull, type }: PathE
   if (!isBoxed(input) && steps.length === 0) return input;
   const boxed = asType(arena, input, VARIANT);
   return valuesAs(arena, steps.length > 0 ? queryVariants(arena, boxed, steps) : boxed, type, keepsNull);
-}
-
-/** `work` on a patched vector's unboxed rows and on its patches, apart. Undefined if that would not pay. */
-function inTwoParts(arena: Arena, input: Vector, type: SqlType, work: (part: Vector) => Vector): Vector | undefined {
-  if (input.form !== "patched" || input.patches.length > input.length * FEW_PATCHES_SHARE) return undefined;
-  const base = work(input.base);
-  const rows = { address: input.rows, count: input.patches.length };
-  return rows.count === 0 ? base : overlay(arena, base, rows, work(input.patches), type);
-}
-
-/** Whether it converts a column of Variants to a plain type. The cache keeps the results of these. */
-function convertsColumn({ type, args: [source] }: CastExpr): boolean {
-  return source.kind === "column" && layoutOf(source.type) === Layout.Variant && layoutOf(type) !== Layout.Variant;
-}
-
-/** The types that an expression converts its column to; undefined if it also reads the column as it is. */
-function conversionsIn(expr: Expr): SqlType[] | undefined {
-  if (expr.kind === "cast" && convertsColumn(expr)) return [expr.type];
-  const parts = argsOf(expr).map(conversionsIn);
-  return expr.kind === "column" || parts.includes(undefined) ? undefined : parts.flatMap((part) => part ?? []);
-}
-
-/** Whether converting `vector` in each query would cost more than reading the converted column from the cache. */
-function isWorthKeeping(vector: Vector, type: SqlType): boolean {
-  if (vector.form === "patched") return vector.base.form === "flat" || isWorthKeeping(vector.base, type);
-  if (vector.form === "coded")
-    return vector.dictionary.length > FEW_ENTRIES && !sharesSlots(vector.dictionary.type, type);
-  return vector.form === "flat" && !sharesSlots(vector.type, type);
-}
-
-function compileCast(expr: CastExpr, input: Evaluate): Evaluate {
-  const [source] = expr.args;
-  const compute: Evaluate = (batch) => {
-    const { arena } = batch;
-    const convert = (part: Vector): Vector =>
-      castValues(arena, flatten(arena, part), source.type, expr.type, expr.mode);
-    const vector = input(batch);
-    return inTwoParts(arena, vector, expr.type, convert) ?? convert(vector);
-  };
-  if (source.kind !== "column" || !convertsColumn(expr)) return compute;
-  const derivation = {
-    source: source.id,
-    code: castCode(expr),
-    serial: 0,
-    minShare: WORTH_DERIVING_SHARE,
-    compute: (whole: Batch): Flat => flatten(whole.arena, compute(whole)),
-  };
-  return (batch) =>
-    (isWorthKeeping(input(batch), expr.type) ? batch.derived?.(derivation, false) : undefined) ?? compute(batch);
 }

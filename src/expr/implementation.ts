@@ -14,6 +14,8 @@ export interface Implementation {
   readonly handlesNulls?: boolean;
   /** Without it, Variant arguments arrive boxed. */
   readonly takesUnboxed?: boolean;
+  /** It reads one Variant as a number to compare, whose type is of no account. The cache may keep those of a column. */
+  readonly givesNumbers?: boolean;
   /** Stands in for plainly evaluating each argument. `type` is the call's. */
   evaluateArgument?(evaluate: Evaluate, batch: Batch, type: SqlType): Vector;
   run(call: Invocation): Vector;

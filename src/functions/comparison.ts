@@ -106,7 +106,7 @@ function neverNull(constant: Expr): boolean {
 
 /** A type in which two unboxed Variants compare as they would boxed. */
 function sharedForm(a: SqlType, b: SqlType): SqlType {
-  if (sameType(a, b)) return a;
+  if (sameType(a, b) || (a.kind === "DOUBLE" && b.kind === "DOUBLE")) return a;
   const type = isNumeric(a) && isNumeric(b) ? commonType(a, b) : undefined;
   if (!type) return VARIANT;
   if (type.kind !== "DOUBLE") return holdsAll(type, a) && holdsAll(type, b) ? type : VARIANT;
@@ -224,6 +224,7 @@ export const comparisons: Family = {
         flat(BOOLEAN, length, without(arena, valid, data, length), valid),
     },
     [AS_NUMBER]: {
+      givesNumbers: true,
       takesUnboxed: true,
       run({ arena, args: [input] }) {
         if (!isBoxed(input) && isNumeric(input.type)) return input;

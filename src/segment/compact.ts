@@ -2,7 +2,7 @@
 import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
 import { INTERN_SCRATCH_BYTES } from "../core/operations.js";
-import { isDynamic, layoutOf, type SqlType, VARIANT } from "../core/types.js";
+import { isDynamic, isNumeric, layoutOf, type SqlType, VARIANT } from "../core/types.js";
 import {
   type Address,
   type Coded,
@@ -16,11 +16,15 @@ import type { Dictionary } from "../expr/dictionary.js";
 import type { DictionaryMemo } from "../expr/dictionary-memo.js";
 import { copied, copyFlat, flatten, gathered, isBoxed, narrowedCodes } from "../expr/vectors.js";
 import { unboxVariants } from "../formats/variant/box.js";
+import { containsNumber } from "../formats/variant/convert.js";
 import { dropVariantNulls } from "../formats/variant/query.js";
 import type { CachedDictionary } from "./column-cache.js";
 import type { ScanColumn } from "./segment.js";
 
-/** Text is worth coding while its codes fit two bytes; numbers, which are narrow already, while they fit one. */
+/**
+ * Text is worth coding while its codes fit two bytes; numbers, which are narrow already, while they fit one. The elements of
+ * arrays count as text, since the cache keeps no group ids for them.
+ */
 const MAX_TEXT_ENTRIES = 0x10000;
 const MAX_NUMBER_ENTRIES = 0x100;
 const MIN_CODED_ROWS = 128;
@@ -30,11 +34,21 @@ const MAX_PATCH_SHARE = 1 / 8;
 /** Turns Variant nulls into SQL NULL and unboxes, where the column allows it. */
 export function specialize(arena: Arena, vector: Vector, { type, keepsNull }: ScanColumn): Vector {
   if (!isDynamic(type) || keepsNull || vector.form === "constant") return vector;
-  if (vector.form === "patched" && vector.patches.length <= vector.length * MAX_PATCH_SHARE) {
+  if (
+    vector.form === "patched" &&
+    vector.patches.length <= vector.length * MAX_PATCH_SHARE &&
+    !mixesNumbers(arena, vector)
+  ) {
     return { ...vector, patches: dropVariantNulls(arena, vector.patches) };
   }
   if (vector.form !== "patched" && !isBoxed(vector.form === "flat" ? vector : vector.dictionary)) return vector;
   return unboxVariants(arena, flatten(arena, vector, VARIANT));
+}
+
+/** Whether the patches may fit into one vector with the rest. */
+function mixesNumbers(arena: Arena, { base, patches }: Patched): boolean {
+  const held = base.form === "flat" ? base : base.form === "coded" ? base.dictionary : base.value;
+  return isNumeric(held.type) && containsNumber(arena, patches);
 }
 
 /** The ids that one dictionary gives the entries of a reader's own, or 0 if they do not all fit. */
@@ -48,6 +62,7 @@ export interface Compaction {
   /** Where the copy goes. */
   readonly target: Arena;
   readonly scratch: Arena;
+  readonly isOfElements: boolean;
   readonly recodings: DictionaryMemo<Recoding>;
   /** The dictionary that all chunks of this column of this file share. */
   dictionaryFor(type: SqlType): CachedDictionary;
@@ -70,7 +85,9 @@ function compactBase(vector: Patched["base"], compaction: Compaction): Compacted
   const { target, scratch } = compaction;
   if (vector.form === "constant") return { vector: constant(copyFlat(target, vector.value), vector.length) };
   const limit =
-    vector.length < MIN_CODED_ROWS ? 0 : entryLimit((vector.form === "flat" ? vector : vector.dictionary).type);
+    vector.length < MIN_CODED_ROWS
+      ? 0
+      : entryLimit((vector.form === "flat" ? vector : vector.dictionary).type, compaction);
   const recoded =
     vector.form === "coded" && vector.dictionary.length <= limit ? recode(vector, limit, compaction) : undefined;
   if (recoded) return recoded;
@@ -78,10 +95,10 @@ function compactBase(vector: Patched["base"], compaction: Compaction): Compacted
   return (limit > 0 ? encode(values, limit, compaction) : undefined) ?? { vector: copyFlat(target, values) };
 }
 
-function entryLimit(type: SqlType): number {
+function entryLimit(type: SqlType, { isOfElements }: Compaction): number {
   const layout = layoutOf(type);
   if (layout === Layout.Bool || layout === Layout.Variant) return 0;
-  return layout === Layout.Bytes ? MAX_TEXT_ENTRIES : MAX_NUMBER_ENTRIES;
+  return layout === Layout.Bytes || isOfElements ? MAX_TEXT_ENTRIES : MAX_NUMBER_ENTRIES;
 }
 
 function coded(length: number, codes: Address, codeBytes: Coded["codeBytes"], dictionary: Dictionary): Coded {

@@ -263,7 +263,13 @@ class ScanBatch implements Batch {
     const dictionaryFor = (type: SqlType) =>
       scanner.cache.dictionary([chunk.file.id, column.cacheId, typeCode(type), place], type, arena);
     return (target) =>
-      compact(vector, { target, scratch: arena, recodings: scanner.recodingsOf(column), dictionaryFor });
+      compact(vector, {
+        target,
+        scratch: arena,
+        isOfElements: place > 0,
+        recodings: scanner.recodingsOf(column),
+        dictionaryFor,
+      });
   }
 
   /** Caches a copy of `vector` and returns it; or `vector` itself, if there is no room for a copy. */

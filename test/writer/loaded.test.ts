@@ -37,6 +37,30 @@ describe("a loaded table", () => {
     expect((await db.query("SELECT count(late) AS n FROM t")).rows).toEqual([{ n: 1 }]);
   });
 
+  it("knows its shredded keys from the footer, unless their rows are deleted", async () => {
+    const { db } = await load(
+      repeated(2000, (id) => (id % 2 ? `{"id":${id}}` : `{"o":{"l":[{"x":${id}}]},"id":${id}}`)),
+    );
+    const [first, second] = [
+      await db.query("SELECT o.absent FROM t LIMIT 0"),
+      await db.query("SELECT id FROM t LIMIT 0"),
+    ];
+    expect([first.stats.rowsScanned, second.stats.rowsScanned, second.stats.bytesRead]).toEqual([0, 0, 0]);
+    await db.query("DELETE FROM t WHERE id % 2 = 0");
+    await expect(db.query("SELECT o FROM t")).rejects.toMatchObject({ code: "UNKNOWN_COLUMN" });
+  });
+
+  it("gives columns to all the keys of many wide rows, but only to the commonest where rows have few of them", async () => {
+    const leavesFor = async (rowCount: number, keysInRow: number) => {
+      const line = (row: number) =>
+        `{${repeated(keysInRow, (key) => `"k${(row * keysInRow + key) % 400}":"${"x".repeat(90)}"`)}}`;
+      const { db } = await load(repeated(rowCount, line));
+      const { rows } = await db.query("SHOW PATHS FROM t");
+      return rows.filter(({ Path, Shredded }) => Path !== "$" && Shredded === "YES").length;
+    };
+    expect([await leavesFor(100, 400), await leavesFor(1000, 40), await leavesFor(10, 400)]).toEqual([400, 149, 149]);
+  });
+
   it("has few segments although its rows keep changing shape", async () => {
     const padding = "x".repeat(200);
     const lines = repeated(60_000, (row) => `{"shape${Math.floor(row / 3000)}":"${padding}"}`);

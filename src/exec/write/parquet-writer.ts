@@ -83,7 +83,11 @@ export class ParquetWriter {
   async addFlow(flow: Flow, exprs: readonly Expr[]): Promise<void> {
     const { execution } = this;
     const { sampleBytes, maxLeaves } = this.writing.limits;
-    const sink: ShredSpec = { kind: "shred", exprs, minBytes: Math.min(maxLeaves, USUAL_LEAVES) * FRAGMENT_BYTES_PER_LEAF };
+    const sink: ShredSpec = {
+      kind: "shred",
+      exprs,
+      minBytes: Math.min(maxLeaves, USUAL_LEAVES) * FRAGMENT_BYTES_PER_LEAF,
+    };
     const held: StoredBatch[] = [];
     let heldBytes = 0;
     const addHeld = async (): Promise<void> => {

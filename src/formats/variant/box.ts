@@ -8,6 +8,7 @@ import {
   decimal,
   layoutOf,
   MAX_DECIMAL_DIGITS,
+  MIXED_NUMBER,
   type SqlType,
   slotBytes,
   VARCHAR,
@@ -22,6 +23,8 @@ import { dropVariantNulls } from "./query.js";
 
 /** Below this share of rows with a value, listing them beats a slot for every row. */
 const SPARSE_SHARE = 1 / 8;
+/** JSON writes 3.0 as `3`, so most columns of fractions hold integers too. With this many doubles, they share a vector. */
+const MIXED_SHARE = 1 / 64;
 const NARROW_DECIMAL_DIGITS = 18;
 
 /** `CAST(… AS VARIANT)`. Text is not parsed, a TIME keeps microseconds, and a MAP becomes an object. */
@@ -67,10 +70,15 @@ export function unboxVariants(arena: Arena, boxed: Flat): Vector {
       return patch(arena, boxed, families, Family.Null, present, allNull(arena, BOOLEAN, length));
     }
 
+    const isMixed =
+      counts[Family.Int] > 0 &&
+      counts[Family.Double] > counts[Family.Int] * MIXED_SHARE &&
+      kernels.variantMixNumbers(data, families, length) !== 0;
+    if (isMixed) [counts[Family.Double], counts[Family.Int]] = [counts[Family.Double] + counts[Family.Int], 0];
     const most = Math.max(...counts.slice(Family.Boolean));
     if (most * 2 < present) return dropVariantNulls(arena, boxed);
     const family: Family = counts.indexOf(most, Family.Boolean);
-    const type = unboxedType(family, hasWideDecimal);
+    const type = isMixed && family === Family.Double ? MIXED_NUMBER : unboxedType(family, hasWideDecimal);
     const base = fillFlat(arena, type, length, (out, valid) => {
       kernels.variantUnboxFamily(data, families, length, family, out, slotBytes(type), valid);
       return length - most;

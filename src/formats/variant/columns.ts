@@ -2,7 +2,7 @@
 import { Layout } from "../../core/abi.js";
 import type { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
-import { layoutOf, type SqlType, slotBytes, typeName } from "../../core/types.js";
+import { layoutOf, MIXED_NUMBER, type SqlType, sameType, slotBytes, typeName } from "../../core/types.js";
 import { type Address, type Flat, flat } from "../../core/vector.js";
 import { ScalarKind } from "./abi.js";
 
@@ -28,6 +28,7 @@ export function scalarArguments(type: SqlType): [kind: ScalarKind, precision: nu
   if (type.kind === "DECIMAL")
     return [isWide ? ScalarKind.WideDecimal : ScalarKind.Decimal, type.precision, type.scale];
   if (type.kind === "DATETIME") return [isWide ? ScalarKind.DateTimeNanos : ScalarKind.DateTime, 0, 0];
+  if (sameType(type, MIXED_NUMBER)) return [ScalarKind.Double, 0, 1];
   const kind = KINDS[type.kind];
   if (kind === undefined) throw new VarietalError("UNSUPPORTED", `A value cannot be converted to ${typeName(type)}`);
   return [kind, 0, 0];

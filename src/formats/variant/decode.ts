@@ -15,7 +15,9 @@ import {
 export type VariantValue =
   null | boolean | number | bigint | string | Uint8Array | VariantValue[] | { [key: string]: VariantValue };
 
-const KEY_CACHE_SIZE = 1024;
+const KEY_CACHE_BITS = 12;
+const KEY_CACHE_SIZE = 1 << KEY_CACHE_BITS;
+const HASHED_END_BYTES = 4;
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
 /** Keys met before, by a hash of their text, with where that text lies in the metadata. */
@@ -105,8 +107,10 @@ export class VariantDecoder {
     const length = readUnsigned(bytes, at + this.#offsetWidth, this.#offsetWidth) - offset;
     if (length === 0) return "";
     const start = this.#textAt + offset;
-    const sample = (bytes[start] << 24) | (bytes[start + (length >> 1)] << 16) | (bytes[start + length - 1] << 8);
-    const slot = Math.imul(sample ^ length, 0x9e3779b1) >>> 22;
+    // Keys of one family differ at their ends.
+    let hash = length ^ (bytes[start] << 8) ^ (bytes[start + (length >> 1)] << 16);
+    for (let i = Math.max(0, length - HASHED_END_BYTES); i < length; i++) hash = Math.imul(hash, 31) + bytes[start + i];
+    const slot = Math.imul(hash, 0x9e3779b1) >>> (32 - KEY_CACHE_BITS);
     if (keys.lengths[slot] === length) {
       const known = keys.starts[slot];
       let same = known === start ? length : 0;

@@ -14,7 +14,15 @@ import { mapConcurrently } from "../../storage/concurrency.js";
 import type { FileSegments } from "../file-table.js";
 import { type Clause, rowFinder } from "../indexes/search.js";
 import type { Sidecars } from "../indexes/sidecars.js";
-import { type ColumnTraits, DOCUMENT_COLUMN, type FileFacts, type ScanColumn, type Segment, type SegmentContext, type Table } from "../segment.js";
+import {
+  type ColumnTraits,
+  DOCUMENT_COLUMN,
+  type FileFacts,
+  type ScanColumn,
+  type Segment,
+  type SegmentContext,
+  type Table,
+} from "../segment.js";
 import { DataFiles } from "./data-files.js";
 import { foldRecords } from "./fold-records.js";
 import type { MergeSplit } from "./merge-windows.js";
