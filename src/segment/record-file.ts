@@ -86,7 +86,7 @@ export class RecordFile {
 
   #stream(context: SegmentContext, onRead?: (bytes: number) => void): AsyncIterable<Uint8Array> {
     let bytes = counted(this.stored, context, onRead);
-    if (this.#codec) bytes = decompressStream(this.#codec, bytes, context.arena.runtime.codecs);
+    if (this.#codec) bytes = decompressStream(context.arena, this.#codec, bytes);
     if (this.encoding) bytes = asUtf8(bytes, this.encoding);
     return this.endsLinesWithReturn ? withNewlines(bytes) : bytes;
   }

@@ -1,11 +1,15 @@
 import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, it } from "vitest";
 import { decompressStream, type StreamCodec, sniffCompression } from "../../src/formats/compression/index.js";
+import { frameHeaderBytes, parseFrameHeader } from "../../src/formats/compression/zstd-frame.js";
 import { mutants } from "../fuzz/mutate.js";
 import { startLibzstd } from "../support/libzstd.js";
+import { createRuntime } from "../support/runtime.js";
 import { sampleBytes, zstdWithChecksum } from "./samples.js";
 
 beforeAll(startLibzstd);
+
+const arena = createRuntime().createArena();
 
 async function* pieces(bytes: Uint8Array, step = 1000) {
   for (let at = 0; at < bytes.length; at += step) yield bytes.subarray(at, at + step);
@@ -13,7 +17,7 @@ async function* pieces(bytes: Uint8Array, step = 1000) {
 
 async function expand(codec: StreamCodec, source: AsyncIterable<Uint8Array>): Promise<Buffer> {
   const parts: Uint8Array[] = [];
-  for await (const part of decompressStream(codec, source)) parts.push(part);
+  for await (const part of decompressStream(arena, codec, source)) parts.push(part);
   return Buffer.concat(parts);
 }
 
@@ -64,9 +68,16 @@ describe.each([
         closed = true;
       }
     }
-    for await (const _ of decompressStream(codec, endless())) break;
+    for await (const _ of decompressStream(arena, codec, endless())) break;
     expect(closed).toBe(true);
   });
+});
+
+it("slides the window of a zstd frame that is many times as long", async () => {
+  const original = sampleBytes(9 << 20);
+  const file = zstdWithChecksum(original);
+  expect(parseFrameHeader(file.subarray(0, frameHeaderBytes(file[4]))).windowBytes).toBeLessThan(original.length / 4);
+  expect((await expand("zstd", pieces(file, 70_000))).equals(original)).toBe(true);
 });
 
 it("takes text for text", () => {

@@ -58,7 +58,8 @@ function append(frame: FrameState, from: usize, length: usize, repeats: bool): b
   return true;
 }
 
-function expandBlocks(frame: FrameState, at: usize, end: usize): usize {
+/** Returns where the last block ends, or 0 for damage. */
+export function expandBlocks(frame: FrameState, at: usize, end: usize): usize {
   while (end - at >= 3) {
     const header = load<u32>(at) & 0xffffff;
     const storage = <i32>(header >> 1) & 3;
@@ -77,10 +78,8 @@ function expandBlocks(frame: FrameState, at: usize, end: usize): usize {
   return 0;
 }
 
-let expandedBytes: u32 = 0;
-
-/** `at` follows the frame's header. Returns where its last block ends, or 0 if it is damaged or exceeds `capacity`. */
-export function zstdExpandBlocks(arena: usize, at: usize, length: u32, out: usize, capacity: u32): usize {
+/** The state is a block of `arena`. */
+export function startFrame(arena: usize, out: usize, capacity: u32): FrameState {
   const frame = changetype<FrameState>(blockAllocate(arena, LITERALS + min(capacity, MAX_BLOCK_BYTES)));
   frame.outStart = frame.out = out;
   frame.outEnd = out + capacity;
@@ -89,6 +88,14 @@ export function zstdExpandBlocks(arena: usize, at: usize, length: u32, out: usiz
   frame.offset3 = 8;
   frame.literalLengthAccuracy = frame.offsetAccuracy = frame.matchLengthAccuracy = -1;
   frame.hasHuffmanTable = false;
+  return frame;
+}
+
+let expandedBytes: u32 = 0;
+
+/** `at` follows the frame's header. Returns where its last block ends, or 0 if it is damaged or exceeds `capacity`. */
+export function zstdExpandBlocks(arena: usize, at: usize, length: u32, out: usize, capacity: u32): usize {
+  const frame = startFrame(arena, out, capacity);
   const end = expandBlocks(frame, at, at + length);
   expandedBytes = <u32>(frame.out - out);
   blockRelease(changetype<usize>(frame));

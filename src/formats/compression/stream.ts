@@ -1,3 +1,4 @@
+import type { Arena } from "../../core/arena.js";
 import type { HostCodecs } from "../../core/runtime.js";
 import { damagedData } from "./damage.js";
 import { isSkippableMagic, littleEndian, ZSTD_MAGIC } from "./zstd-frame.js";
@@ -15,15 +16,16 @@ export function sniffCompression(head: Uint8Array): StreamCodec | undefined {
 /**
  * Expands a file as it arrives. Damage is BAD_COMPRESSION, which may come only after the bytes that it spoiled, since
  * checksums lie at the end. Failures of `source` pass through as they are. Its chunks must not be in shared memory.
+ * `arena` lends a zstd frame its window, and must outlive the iteration.
  */
 export async function* decompressStream(
+  arena: Arena,
   codec: StreamCodec,
   source: AsyncIterable<Uint8Array>,
-  codecs: HostCodecs = {},
 ): AsyncIterable<Uint8Array> {
   const chunks = source[Symbol.asyncIterator]();
   try {
-    yield* codec === "gzip" ? expandGzipStream(chunks, codecs) : expandZstdStream(chunks);
+    yield* codec === "gzip" ? expandGzipStream(chunks, arena.runtime.codecs) : expandZstdStream(arena, chunks);
   } finally {
     await chunks.return?.();
   }

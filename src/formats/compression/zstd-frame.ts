@@ -6,6 +6,7 @@ export const ZSTD_MAGIC = 0xfd2fb528;
 export const FLAGS_AT = 4;
 export const CHECKSUM_FLAG = 4;
 export const CHECKSUM_BYTES = 4;
+export const MAX_BLOCK_BYTES = 128 << 10;
 
 export interface FrameHeader {
   readonly windowBytes: number;

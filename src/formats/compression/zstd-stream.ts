@@ -1,20 +1,19 @@
-// Frames of any length, outside the shared memory. fzstd expands the blocks; it checks neither sizes nor checksums.
-import { Decompress } from "fzstd";
+// zstd frames of any length, as they arrive.
+import type { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
 import { damagedData } from "./damage.js";
-import { XxHash64 } from "./xxhash64.js";
 import {
   CHECKSUM_BYTES,
-  CHECKSUM_FLAG,
   FLAGS_AT,
   frameHeaderBytes,
   isSkippableMagic,
   littleEndian,
+  MAX_BLOCK_BYTES,
   parseFrameHeader,
   ZSTD_MAGIC,
 } from "./zstd-frame.js";
 
-const MAX_BLOCK_BYTES = 128 << 10;
+const BLOCK_HEADER_BYTES = 3;
 /** What the zstd command accepts unless told otherwise. */
 const MAX_WINDOW_BYTES = 128 << 20;
 const RLE_BLOCK = 1;
@@ -49,7 +48,7 @@ class Input {
   }
 }
 
-async function* expandFrame(input: Input, magic: Uint8Array): AsyncGenerator<Uint8Array> {
+async function* expandFrame(arena: Arena, input: Input, magic: Uint8Array): AsyncGenerator<Uint8Array> {
   const flagged = await input.take(1, magic);
   const headerBytes = await input.take(frameHeaderBytes(flagged[FLAGS_AT]) - flagged.length, flagged);
   const header = parseFrameHeader(headerBytes);
@@ -58,40 +57,42 @@ async function* expandFrame(input: Input, magic: Uint8Array): AsyncGenerator<Uin
       hint: "Compress it again without --long.",
     });
   }
-  // fzstd is not shown the checksum.
-  headerBytes[FLAGS_AT] &= ~CHECKSUM_FLAG;
-
-  const parts: Uint8Array[] = [];
-  const decoder = new Decompress((part) => part.length > 0 && parts.push(part));
-  const hash = header.hasChecksum ? new XxHash64() : undefined;
+  const { runtime } = arena;
+  const { kernels } = runtime;
+  const { windowBytes, contentSize, hasChecksum } = header;
+  // The window slides once the room after it is full.
+  const capacity = Math.min(contentSize ?? Infinity, 1.5 * windowBytes + 2 * MAX_BLOCK_BYTES);
+  const stream = kernels.zstdStreamCreate(arena.address, windowBytes, capacity) >>> 0;
+  const packed = arena.allocate(BLOCK_HEADER_BYTES + MAX_BLOCK_BYTES);
   let size = 0;
-  for (let last = false, prefix: ArrayLike<number> = headerBytes; !last; prefix = []) {
-    const start = await input.take(3, prefix);
-    const word = littleEndian(start.subarray(-3));
+  for (let isLast = 0; !isLast; ) {
+    const start = await input.take(BLOCK_HEADER_BYTES);
+    const word = littleEndian(start);
     if (word >> 3 > MAX_BLOCK_BYTES) throw damagedData("zstd");
-    last = (word & 1) === 1;
+    isLast = word & 1;
     const block = await input.take(((word >> 1) & 3) === RLE_BLOCK ? 1 : word >> 3, start);
-    try {
-      decoder.push(block, last);
-    } catch (error) {
-      throw damagedData("zstd", error);
-    }
-    for (const part of parts.splice(0)) {
-      hash?.update(part);
-      size += part.length;
-      yield part;
-    }
+    runtime.u8.set(block, packed);
+    if (!kernels.zstdStreamExpand(stream, packed, block.length)) throw damagedData("zstd");
+    const [output, length] = runtime.u32.subarray(stream >>> 2, (stream >>> 2) + 2);
+    size += length;
+    if (length > 0) yield runtime.copyOut(output, length);
   }
-  if (size !== (header.contentSize ?? size)) throw damagedData("zstd");
-  if (hash && littleEndian(await input.take(CHECKSUM_BYTES)) !== hash.lowWord()) throw damagedData("zstd");
+  if (size !== (contentSize ?? size)) throw damagedData("zstd");
+  if (hasChecksum && littleEndian(await input.take(CHECKSUM_BYTES)) !== kernels.zstdStreamChecksum(stream) >>> 0)
+    throw damagedData("zstd");
 }
 
-export async function* expandZstdStream(chunks: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
+export async function* expandZstdStream(arena: Arena, chunks: AsyncIterator<Uint8Array>): AsyncGenerator<Uint8Array> {
   const input = new Input(chunks);
   do {
     const magic = await input.take(4);
     if (littleEndian(magic) === ZSTD_MAGIC) {
-      yield* expandFrame(input, magic);
+      const scratch = arena.child();
+      try {
+        yield* expandFrame(scratch, input, magic);
+      } finally {
+        scratch.free();
+      }
     } else if (isSkippableMagic(littleEndian(magic))) {
       for (let left = littleEndian(await input.take(4)); left > 0; left -= MAX_BLOCK_BYTES) {
         await input.take(Math.min(left, MAX_BLOCK_BYTES));

@@ -2,28 +2,19 @@
 // bits by 32-bit words and has a separate memory to copy through.
 import type { Arena } from "../../core/arena.js";
 import type { Address } from "../../core/vector.js";
-import { XxHash64 } from "./xxhash64.js";
 import {
   CHECKSUM_BYTES,
   CHECKSUM_FLAG,
   FLAGS_AT,
   frameHeaderBytes,
   isSkippableMagic,
+  MAX_BLOCK_BYTES,
   parseFrameHeader,
   ZSTD_MAGIC,
 } from "./zstd-frame.js";
 
 /** No frame, skippable or not, is shorter. */
 const MIN_FRAME_BYTES = 8;
-const MAX_BLOCK_BYTES = 128 << 10;
-const HASH_STEP_BYTES = 128 << 10;
-
-function checksumOf({ runtime }: Arena, start: Address, end: Address): number {
-  const hash = new XxHash64();
-  for (let at = start; at < end; at += HASH_STEP_BYTES)
-    hash.update(runtime.u8.subarray(at, Math.min(at + HASH_STEP_BYTES, end)));
-  return hash.lowWord();
-}
 
 /** Whether the source is zstd frames of exactly `size` bytes. */
 export function zstdExpand(arena: Arena, source: Address, length: number, destination: Address, size: number): boolean {
@@ -90,7 +81,8 @@ function expandUpTo(arena: Arena, source: Address, length: number, destination: 
     const written = runtime.kernels.zstdExpandedBytes() >>> 0;
     if (!at || written !== (contentSize ?? written)) return -1;
     if (hasChecksum) {
-      if (checksumOf(arena, out, out + written) !== runtime.view.getUint32(at, true)) return -1;
+      const checksum = arena.withScratch(({ address }) => runtime.kernels.zstdChecksum(address, out, written));
+      if (checksum !== runtime.view.getInt32(at, true)) return -1;
       at += CHECKSUM_BYTES;
     }
     out += written;
