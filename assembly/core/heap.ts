@@ -122,7 +122,8 @@ function takeTop(size: usize): usize {
   const pages = load<u32>(COMMITTED_PAGES_ADDRESS);
   if (neededPages > pages) {
     if (neededPages > heap().maximumPages) return 0;
-    const wanted = min(heap().maximumPages, neededPages + max(MIN_GROWTH_PAGES, pages >> 2));
+    // A small step, since an edge host may count pages that were never touched.
+    const wanted = min(heap().maximumPages, neededPages + max(MIN_GROWTH_PAGES, pages >> 5));
     if (memory.grow(wanted - pages) < 0) return 0;
     atomic.store<u32>(COMMITTED_PAGES_ADDRESS, wanted);
   }

@@ -1,6 +1,9 @@
 import type { Runtime } from "./runtime.js";
 import type { Address } from "./vector.js";
 
+const WORD_BYTES = 8;
+const SMALL_COPY_BYTES = 256;
+
 const encoder = new TextEncoder();
 
 /**
@@ -46,8 +49,11 @@ export class Arena {
   }
 
   copyIn(bytes: Uint8Array): Address {
-    const address = this.allocate(bytes.length);
-    this.runtime.u8.set(bytes, address);
+    // A copy into shared memory goes a byte at a time unless both sides are aligned alike, so two copies beat one.
+    const skew = bytes.length > SMALL_COPY_BYTES ? bytes.byteOffset % WORD_BYTES : 0;
+    const address = this.allocate(skew + bytes.length);
+    this.runtime.u8.set(bytes, address + skew);
+    if (skew) this.runtime.kernels.copyMemory(address, address + skew, bytes.length);
     return address;
   }
 

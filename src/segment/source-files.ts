@@ -23,10 +23,12 @@ export type LoadSource =
 
 const isPath = (value: unknown): value is string | URL => typeof value === "string" || value instanceof URL;
 
+/** Only bytes in shared memory are copied, since decoders refuse those. */
 function bytesOf(value: unknown): Uint8Array | undefined {
-  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
-  const isBuffer = Object.prototype.toString.call(value) === "[object ArrayBuffer]";
-  return isBuffer ? new Uint8Array(value as ArrayBuffer) : undefined;
+  const isBuffer = (each: unknown): each is ArrayBuffer => Object.prototype.toString.call(each) === "[object ArrayBuffer]";
+  if (!ArrayBuffer.isView(value)) return isBuffer(value) ? new Uint8Array(value) : undefined;
+  const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  return isBuffer(value.buffer) ? bytes : bytes.slice();
 }
 
 function badSource(reason: string): VarietalError {
@@ -49,7 +51,7 @@ export async function filesOf(resolver: FileResolver, source: LoadSource, signal
   if (content) {
     const storage = new MemoryStorage();
     const path = (source as Partial<File>).name || UNNAMED;
-    storage.put(path, content);
+    storage.adopt(path, content);
     return [immutableFile({ storage, path }, content instanceof Blob ? content.size : content.length, "")];
   }
   if (typeof source === "object" && source !== null) {

@@ -27,7 +27,7 @@ export class MemoryStorage implements Storage {
   }
 
   /** Keeps `content` itself. False if the name is taken. */
-  protected adopt(path: string, content: Uint8Array | Blob): boolean {
+  adopt(path: string, content: Uint8Array | Blob): boolean {
     if (this.#files.has(path)) return false;
     const size = content instanceof Uint8Array ? content.length : content.size;
     this.#files.set(path, { content, status: { size, version: `m${++writeCount}`, modifiedMs: Date.now() } });
@@ -59,10 +59,12 @@ export class MemoryStorage implements Storage {
 
   async *stream(path: string, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
     const file = this.#open(path, options);
+    const { content } = file;
     const { size } = file.status;
     for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
       throwIfCancelled(options.signal);
-      yield await slice(path, file, { offset, length: Math.min(CHUNK_BYTES, size - offset) });
+      const length = Math.min(CHUNK_BYTES, size - offset);
+      yield content instanceof Uint8Array ? content.subarray(offset, offset + length) : await slice(path, file, { offset, length });
     }
   }
 

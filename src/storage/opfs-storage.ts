@@ -73,9 +73,14 @@ export class OpfsStorage implements Storage {
   ): Promise<boolean> {
     return this.#attempt("write", path, async () => {
       throwIfCancelled(signal);
-      const [directory, name] = await this.#place(path, true);
       const temporaryName = `.${randomId()}.tmp`;
-      const temporary = (await directory.getFileHandle(temporaryName, { create: true })) as MovableFile;
+      const start = async (makesDirectories: boolean) => {
+        const [directory, name] = await this.#place(path, makesDirectories);
+        const temporary = (await directory.getFileHandle(temporaryName, { create: true })) as MovableFile;
+        return { directory, name, temporary };
+      };
+      // Each directory on the way costs a trip to the browser's process, and they are nearly always there.
+      const { directory, name, temporary } = await start(false).catch(() => start(true));
       let isMoved = false;
       try {
         await fill(temporary, pieces);

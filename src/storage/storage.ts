@@ -52,7 +52,7 @@ export interface Storage {
   stat(path: string, options?: CallOptions): Promise<FileStatus | undefined>;
   /** Exactly the bytes asked for, in a buffer that the caller owns. */
   read(path: string, range: ByteRange, options?: ReadOptions): Promise<Uint8Array>;
-  /** The whole file, in order. It throws rather than end early. */
+  /** The whole file, in order. It throws rather than end early. The caller must not change the bytes. */
   stream(path: string, options?: ReadOptions): AsyncIterable<Uint8Array>;
   /** `directory` is empty or ends in `/`. One that does not exist has no entries. The order is free. */
   list?(directory: string, options?: ListOptions): Promise<DirectoryEntry[]>;

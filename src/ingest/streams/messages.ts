@@ -3,6 +3,8 @@ import type { Arena } from "../../core/arena.js";
 import type { Address } from "../../core/vector.js";
 import type { Positions, Run } from "./source.js";
 
+const WORD_BYTES = 8;
+
 export class Messages {
   readonly count: number;
   readonly byteCount: number;
@@ -46,10 +48,12 @@ export class Messages {
   /** Copies them in, and returns their text slots: an address and a length each. */
   copyInto(arena: Arena): Address {
     const slots = arena.allocate(8 * this.count);
-    let address = arena.allocate(this.byteCount);
+    let address = arena.allocate(this.byteCount + WORD_BYTES * this.runs.length);
     const { u8, u32 } = arena.runtime;
     let word = slots >>> 2;
     for (const { bytes, spans } of this.runs) {
+      // A copy into shared memory goes a byte at a time unless both sides are aligned alike.
+      address += (bytes.byteOffset - address) & (WORD_BYTES - 1);
       u8.set(bytes, address);
       for (let at = 0; at < spans.length; at += 2) {
         u32[word++] = address + spans[at];

@@ -137,12 +137,13 @@ class RecordCursor {
   /** Zigzag. Past the end, bytes read as zero. */
   varint(): number {
     let byte = this.bytes[this.at++];
-    let value = byte & 0x7f;
-    for (let scale = 0x80; byte > 0x7f; scale *= 0x80) {
+    const isNegative = byte & 1;
+    let value = (byte & 0x7f) >> 1;
+    for (let scale = 0x40; byte > 0x7f; scale *= 0x80) {
       byte = this.bytes[this.at++];
       value += (byte & 0x7f) * scale;
     }
-    return value % 2 ? -(value + 1) / 2 : value / 2;
+    return isNegative ? -1 - value : value;
   }
 
   record() {
