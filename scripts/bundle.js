@@ -17,7 +17,7 @@ import { trimRe2js } from "./trim-re2js.js";
 import { renameExports } from "./wasm-sections.js";
 
 const BINARIES = "src/core/generated/binaries.ts";
-const OUTPUTS = { core: "dist/varietal.js", h3: "dist/h3.js", node: "dist/node.js", cli: "dist/cli.js" };
+const OUTPUTS = { core: "dist/varietal.js", h3: "dist/h3.js", node: "dist/node.js", command: "dist/command.js" };
 
 const shared = { bundle: true, format: "esm", target: "es2022", logLevel: "warning", metafile: true };
 // Node's bundles keep their names and lines, for stack traces and for the line that an uncaught error prints.
@@ -72,10 +72,19 @@ async function workerSource() {
   return outputFiles[0].text;
 }
 
-const h3Beside = {
-  name: "h3.js beside the bundle",
-  setup: (bundler) => bundler.onResolve({ filter: /browser\/h3\.js$/ }, () => ({ path: "./h3.js", external: true })),
-};
+/** Engines keep a source that is all ASCII in half the memory, and scan it sooner. */
+function writeAscii(path, code) {
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(path, code.replace(/[\u0080-\uffff]/g, escaped));
+}
+
+/** Leaves the imports that match `filter` to the file at `path`, beside the bundle. */
+function beside(filter, path) {
+  return {
+    name: `${path} beside`,
+    setup: (bundler) => bundler.onResolve({ filter }, () => ({ path, external: true })),
+  };
+}
 
 /** All its code is in one function, `BUNDLE`, whose text src/browser/workers.ts gives to workers. */
 async function bundleCore() {
@@ -89,7 +98,7 @@ async function bundleCore() {
       stripDocumentation,
       trimArrow,
       trimRe2js,
-      h3Beside,
+      beside(/browser\/h3\.js$/, "./h3.js"),
       replacing(BINARIES, "export const KERNELS = KERNELS_TO_EMBED"),
     ],
   });
@@ -116,9 +125,7 @@ async function bundleCore() {
   const names = exported.map((each) => each.at(-1)).filter((name) => name !== "serveWorker");
   // The parentheses have engines compile the function at once, and not skim it first.
   const wrapped = `const BUNDLE=(function(){${body};return{${members}}});export const{${names}}=BUNDLE();\n`;
-  // Engines keep a source that is all ASCII in half the memory, and scan it sooner.
-  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  writeFileSync(OUTPUTS.core, wrapped.replace(/[\u0080-\uffff]/g, escaped));
+  writeAscii(OUTPUTS.core, wrapped);
   return bundle;
 }
 
@@ -129,7 +136,9 @@ function bundleH3() {
 async function bundleNode() {
   const define = { NODE_WORKER_SOURCE: JSON.stringify(await workerSource()) };
   const plugins = [lazyArrow, stripDocumentation, trimArrow, trimRe2js, installedArrow];
-  return build({ ...forNode, entryPoints: ["src/node/index.ts"], outfile: OUTPUTS.node, define, plugins });
+  const bundle = await build({ ...forNode, entryPoints: ["src/node/index.ts"], write: false, define, plugins });
+  writeAscii(OUTPUTS.node, bundle.outputFiles[0].text);
+  return bundle;
 }
 
 function bundleShell(entry, outfile, engine) {
@@ -169,12 +178,19 @@ function writeLicences(bundles) {
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 const declarations = process.argv.includes("--quick") ? undefined : emitDeclarations();
-const command = bundleShell("src/cli/main.ts", OUTPUTS.cli, "./node.js");
+const launcher = build({
+  ...forNode,
+  entryPoints: ["src/cli/launch.ts"],
+  outfile: "dist/cli.js",
+  plugins: [beside(/main\.js$/, "./command.js")],
+});
+const command = bundleShell("src/cli/main.ts", OUTPUTS.command, "./node.js");
 const [, ...bundles] = await Promise.all([
   declarations,
   bundleCore(),
   bundleH3(),
   bundleNode(),
+  launcher,
   command,
   ...bundleEntries(),
 ]);

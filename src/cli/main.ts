@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command } from "commander";
 import { addInspectCommand } from "./inspect.js";
 import { addLoadCommand } from "./load.js";

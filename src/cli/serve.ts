@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
-import { createServer, type Server } from "node:http";
+import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Command, InvalidArgumentError } from "commander";
 import { parseSize, VarietalError } from "../node/index.js";
@@ -74,9 +74,10 @@ async function readPages(): Promise<ServerOptions["pages"]> {
 
 async function serve(options: ServeOptions): Promise<void> {
   // The other commands do not wait for these to load.
-  const [{ createHandler, isLoopback }, { getRequestListener }] = await Promise.all([
+  const [{ createHandler, isLoopback }, { getRequestListener }, { createServer }] = await Promise.all([
     import("../server/index.js"),
     import("@hono/node-server"),
+    import("node:http"),
   ]);
   // Arguments can be read by the machine's other users.
   const token = process.env.VARIETAL_TOKEN;

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { open, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join, resolve } from "node:path";
@@ -119,7 +118,7 @@ export class FileStorage implements Storage {
     const { signal, overwrite } = options;
     throwIfCancelled(signal);
     const directory = dirname(resolve(path));
-    const temporary = join(directory, `.${basename(path).slice(0, 64)}.${randomUUID()}.tmp`);
+    const temporary = join(directory, `.${basename(path).slice(0, 64)}.${crypto.randomUUID()}.tmp`);
     try {
       const firstMade = fs.mkdirSync(directory, { recursive: true });
       await writeDurably(temporary, bytes);

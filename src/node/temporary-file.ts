@@ -1,9 +1,9 @@
-import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { VarietalError } from "../core/errors.js";
 import type { TemporaryFile } from "../core/host.js";
+import { randomId } from "../storage/random-id.js";
 
 type Transfer = (descriptor: number, bytes: Uint8Array, start: number, length: number, offset: number) => number;
 
@@ -24,7 +24,7 @@ export function createTemporaryFile(): TemporaryFile {
       throw new VarietalError("IO_ERROR", reason, { file: directory, hint, cause });
     }
   };
-  const path = join(directory, `varietal-${randomUUID()}.tmp`);
+  const path = join(directory, `varietal-${randomId()}.tmp`);
   const descriptor = attempt(() => openSync(path, "wx+", OWNER_ONLY));
   const close = (): void => closeSync(descriptor);
   try {

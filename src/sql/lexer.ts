@@ -17,8 +17,9 @@ export interface Token extends Span {
 const MAX_LENGTH = 16 << 20;
 
 const BLANKS = /\s+|--[^\n\r]*/y;
-const WORD = /[\p{L}_$][\p{L}\p{M}\p{N}_$]*/uy;
-const KEY = /[\p{L}\p{M}\p{N}_$]+/uy;
+const NAMES = { WORD: /[\p{L}_$][\p{L}\p{M}\p{N}_$]*/uy, KEY: /[\p{L}\p{M}\p{N}_$]+/uy };
+/** The same for ASCII. Compiling those would take a sixth of a first query's time. */
+const ASCII_NAMES = { WORD: /[A-Za-z_$][\w$]*/y, KEY: /[\w$]+/y };
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const BINARY = /[xX]'(?:[0-9a-fA-F]{2})*'/y;
 const SYMBOL = /<=>|->>|->|=>|<=|>=|<>|!=|==|\|\||&&|::|[-+*/%(),.;<>=![\]{}&|^~:]/y;
@@ -42,6 +43,7 @@ export function tokenize(sql: string, dialect?: Dialect): Token[] {
       hint: "Pass data with db.load or db.insert.",
     });
   }
+  const { WORD, KEY } = /[\x80-\uffff]/.test(sql) ? NAMES : ASCII_NAMES;
   const tokens: Token[] = [];
   let at = 0;
   let openBraces = 0;

@@ -3,12 +3,12 @@
 import { Header } from "../../output/header.js";
 import { cellText, isNumber } from "../../output/value-text.js";
 import { escapeControls } from "../terminal.js";
-import { loadMeasure } from "./display-width.js";
+import { isPlain, loadMeasure } from "./display-width.js";
 import type { Destination, Results } from "./format.js";
 
 interface Cell {
   readonly text: string;
-  readonly width: number;
+  width: number;
   readonly isNumber: boolean;
 }
 
@@ -27,12 +27,15 @@ const MAX_COLUMN_WIDTH = 1000;
 const CHUNK_CHARACTERS = 1 << 16;
 
 export async function* formatTable(results: Results, { hasColours }: Destination): AsyncIterable<string> {
-  const measure = await loadMeasure();
+  const unmeasured: Cell[] = [];
   const nullCell: Cell = { text: hasColours ? "\x1b[2mNULL\x1b[22m" : "NULL", width: 4, isNumber: false };
   const toCell = (value: unknown): Cell => {
     if (value === null) return nullCell;
-    const text = value === "NULL" ? '"NULL"' : escapeControls(cellText(value));
-    return { text, width: measure(text), isNumber: isNumber(value) };
+    const text = value === "NULL" ? '"NULL"' : cellText(value);
+    if (isPlain(text)) return { text, width: text.length, isNumber: isNumber(value) };
+    const cell = { text: escapeControls(text), width: 0, isNumber: false };
+    unmeasured.push(cell);
+    return cell;
   };
 
   let header: Header | undefined;
@@ -41,8 +44,14 @@ export async function* formatTable(results: Results, { hasColours }: Destination
     header ??= new Header(result);
     for (const row of result.rows) rows.push(header.cells(row, toCell));
   }
-  const columns = (header?.headings() ?? []).map(({ name, type, index }) =>
-    fitColumn(index, toCell(name), NUMERIC_TYPE.test(type), rows, nullCell),
+  const headings = header?.headings() ?? [];
+  const titles = headings.map(({ name }) => toCell(name));
+  if (unmeasured.length > 0) {
+    const measure = await loadMeasure();
+    for (const cell of unmeasured) cell.width = measure(cell.text);
+  }
+  const columns = headings.map(({ type, index }, place) =>
+    fitColumn(index, titles[place], NUMERIC_TYPE.test(type), rows, nullCell),
   );
   if (columns.length === 0) return;
 
