@@ -1,11 +1,20 @@
 // RFC 4180, with NULL as an empty field and empty text as "", and with no text that a spreadsheet would run.
-import { BLANKS, FORMULA_CONTROLS, FORMULA_SIGNS, QUOTED_CHARACTERS } from "../../src/formats/text-writer/abi";
 import { arenaAllocateZeroed, bytesFor } from "../core/arena";
 import { Buffer } from "../core/buffer";
 import { nextCharacter } from "../functions/characters";
 import { bytesLength, bytesStart, isContainer, Primitive, typeOf } from "../variant/layout";
 import { appendBare, EXPORTED, printHex } from "../variant/print";
 import { Field, RowFields } from "./row-fields";
+
+/** A spreadsheet runs text that starts with one of these, after any blanks. A negative number is no formula. */
+const FORMULA_SIGNS = "=+-@＝＋－＠";
+/** Unicode's spaces and line ends. */
+const BLANKS =
+  " \t\n\v\f\r\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000\ufeff";
+/** These count as a formula's start whatever follows. */
+const FORMULA_CONTROLS = "\t\r";
+/** Spreadsheets in some locales also split at semicolons and tabs. */
+const QUOTED_CHARACTERS = '",;\t\r\n';
 
 const QUOTE: u8 = 0x22;
 const LINE_END: u16 = 0x0a0d;

@@ -1,9 +1,11 @@
 import type { Arena } from "../core/arena.js";
 import { BIGINT, DOUBLE, type SqlType, VARCHAR } from "../core/types.js";
+import type { Flat } from "../core/vector.js";
 import { literal, literalVector } from "../expr/literals.js";
 import { concatenate } from "../expr/vectors.js";
 import type { ExportedBatch } from "../formats/arrow/batch.js";
 import { exportBatch } from "../formats/arrow/export.js";
+import type { Plan } from "../plan/plan.js";
 import type { OutputColumn } from "./rows.js";
 
 /** What a statement gives. */
@@ -11,6 +13,9 @@ export interface Answer {
   readonly columns: readonly OutputColumn[];
   readonly batches: AsyncIterable<ExportedBatch> | Iterable<ExportedBatch>;
   readonly warnings?: readonly string[];
+  /** Where its batches come from: a query's plan, or the columns of a list. */
+  readonly plan?: Plan;
+  readonly vectors?: readonly Flat[];
 }
 
 export const NO_ANSWER: Answer = { columns: [], batches: [] };
@@ -36,5 +41,6 @@ export function listAnswer(arena: Arena, columns: Readonly<Record<string, Cells>
   return {
     columns: Object.keys(columns).map((name, index) => ({ name, type: vectors[index].type })),
     batches: vectors[0].length > 0 ? [exportBatch(arena, vectors)] : [],
+    vectors,
   };
 }

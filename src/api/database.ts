@@ -17,12 +17,12 @@ import { Calls, type Shared } from "./calls.js";
 import { type AllConsumers, type ConsumeOptions, type Consumer, Consumers } from "./consume.js";
 import { type CreatedTable, createPinotTable } from "./create-table.js";
 import { type InsertOptions, type InsertResult, type InsertRows, insert } from "./insert.js";
-import { type JsonBatch, jsonBatches } from "./json-batches.js";
 import { Load, type LoadOptions, type LoadResult } from "./load.js";
 import { locateDatabase } from "./location.js";
 import { engineSettings, type OpenOptions, type QueryOptions } from "./options.js";
 import { PlanCache } from "./plan-cache.js";
 import type { Request } from "./planning.js";
+import { type BatchForm, type JsonBatch, jsonBatches } from "./printing.js";
 import type { QueryResult } from "./result.js";
 import { runScript } from "./script.js";
 import { sealTables } from "./seal.js";
@@ -95,12 +95,22 @@ export class Database {
     parameters?: Parameters,
     options: QueryOptions = {},
   ): AsyncGenerator<QueryResult<T>, void> {
-    return runScript(this.#calls, this.#shared, sql, parameters, options, "batches");
+    return this.streamAs("columns", sql, parameters, options);
   }
 
   /** As `stream`, with each batch as the bytes of JSON Lines. It is far quicker than printing `rows`. */
   streamJson(sql: string, parameters?: Parameters, options: QueryOptions = {}): AsyncGenerator<JsonBatch, void> {
-    return jsonBatches(runScript(this.#calls, this.#shared, sql, parameters, options, "json"));
+    return jsonBatches(this.streamAs("jsonl", sql, parameters, options));
+  }
+
+  /** @internal */
+  streamAs<T = Row>(
+    form: BatchForm,
+    sql: string,
+    parameters: Parameters | undefined,
+    options: QueryOptions,
+  ): AsyncGenerator<QueryResult<T>, void> {
+    return runScript(this.#calls, this.#shared, sql, parameters, options, form);
   }
 
   /** Adds the records of files, bytes or a stream to a table, all or nothing. A table that is new is created. */

@@ -25,7 +25,7 @@ export type { AllConsumers, ConsumeOptions, Consumer, ConsumerStatus } from "./c
 export type { CreatedTable } from "./create-table.js";
 export type { Database, Row } from "./database.js";
 export type { InsertOptions, InsertResult, InsertRows } from "./insert.js";
-export type { JsonBatch } from "./json-batches.js";
 export type { LoadOptions, LoadProgress, LoadResult } from "./load.js";
 export type { OpenOptions, QueryOptions } from "./options.js";
+export type { JsonBatch } from "./printing.js";
 export type { QueryResult, QueryStats, ResultColumn } from "./result.js";

@@ -7,6 +7,7 @@ import type { Statement } from "../sql/syntax.js";
 import type { Calls, Shared } from "./calls.js";
 import type { Cancellation } from "./cancellation.js";
 import { checkQueryOptions, type QueryOptions, withWrittenOptions } from "./options.js";
+import { type BatchForm, printAnswer } from "./printing.js";
 import { asVarietalError, throwUnlessRetrying } from "./recovery.js";
 import { QueryResult, statsOf } from "./result.js";
 import { type Request, runStatement } from "./statements.js";
@@ -17,7 +18,7 @@ interface Call {
   readonly startMs: number;
   /** Of all its statements so far. */
   readonly warnings: string[];
-  readonly printsJson: boolean;
+  readonly form: BatchForm;
 }
 
 export async function* runScript<T>(
@@ -26,7 +27,7 @@ export async function* runScript<T>(
   sql: string,
   parameters: Parameters | undefined,
   options: QueryOptions,
-  form: "whole" | "batches" | "json",
+  form: "whole" | BatchForm,
 ): AsyncGenerator<QueryResult<T>, void> {
   calls.checkOpen();
   const startMs = performance.now();
@@ -40,7 +41,7 @@ export async function* runScript<T>(
     checkParameters(parameters ?? undefined, positionalCount);
     const reach = reachOf(shared, options);
     const newRequest = () => calls.request(reach, begun, options, sql, parameters ?? undefined);
-    const call = { newRequest, startMs, warnings: [], printsJson: form === "json" };
+    const call = { newRequest, startMs, warnings: [], form: form === "whole" ? ("columns" as const) : form };
     for (const statement of statements) {
       const isLast = statement === statements.at(-1);
       for await (const result of attempt<T>(call, statement, form !== "whole" || !isLast, true))
@@ -68,7 +69,11 @@ async function* attempt<T>(
   let hasYielded = false;
   try {
     execution.check();
-    const { columns, batches, warnings = [] } = await runStatement(request, statement, call.printsJson);
+    const {
+      columns,
+      batches,
+      warnings = [],
+    } = printAnswer(execution, await runStatement(request, statement), call.form);
     call.warnings.push(...warnings, ...request.maintenance.takeWarnings());
     const resultOf = (held: ExportedBatch[]): QueryResult<T> => {
       // A change that has been made is reported as made, however the statement was stopped afterwards.

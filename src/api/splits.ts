@@ -20,8 +20,9 @@ import { isMissing } from "../storage/failures.js";
 import { countPathUse } from "./count-paths.js";
 import type { Database } from "./database.js";
 import { newContext, planQuery, type Request } from "./planning.js";
+import { type BatchForm, printAnswer } from "./printing.js";
 import { QueryResult, statsOf } from "./result.js";
-import { exportRows } from "./statements.js";
+import { answerOf } from "./statements.js";
 
 /** Plain JSON, with all that decides how its SQL is bound. */
 export interface Split {
@@ -84,6 +85,7 @@ export function planSplits(database: Database, sql: string, options: SplitOption
 export function scanSplit(
   database: Database,
   split: Split,
+  form: BatchForm,
   consume: (batches: AsyncIterable<QueryResult>) => Promise<void>,
   signal?: AbortSignal,
 ): Promise<void> {
@@ -97,20 +99,22 @@ export function scanSplit(
         // A key that these segments lack may be in others.
         keys: { assume() {}, alternativesTo: (_: unknown, key: string) => (absentKeys.includes(key) ? [] : undefined) },
       };
-      await consume(resultsOf(request, optimize(await bindQuery(context, queryOf(sql)), context.ids, true, context)));
+      await consume(
+        resultsOf(request, optimize(await bindQuery(context, queryOf(sql)), context.ids, true, context), form),
+      );
     } catch (error) {
       throw isMissing(error) || (error as VarietalError).code === "UNKNOWN_VERSION" ? expired(error) : error;
     }
   });
 }
 
-async function* resultsOf({ execution }: Request, plan: Plan): AsyncGenerator<QueryResult> {
+async function* resultsOf({ execution }: Request, plan: Plan, form: BatchForm): AsyncGenerator<QueryResult> {
   const startMs = performance.now();
-  const columns = plan.outputs.map(({ name, expr, spread }) => ({ name, type: expr.type, spread }));
+  const { columns, batches: all } = printAnswer(execution, answerOf(execution, plan), form);
   const resultOf = (batches: ExportedBatch[]): QueryResult =>
     new QueryResult({ columns, batches, stats: statsOf(execution, startMs), warnings: [...execution.warnings] });
   let isEmpty = true;
-  for await (const batch of exportRows(execution, plan)) {
+  for await (const batch of all) {
     isEmpty = false;
     yield resultOf([batch]);
   }

@@ -15,14 +15,13 @@ import { copyRows, findCopyTarget } from "./copy.js";
 import { countPathUse } from "./count-paths.js";
 import { describeColumns, describeSegments, describeShredding } from "./describe.js";
 import { runIndexStatement } from "./index-statements.js";
-import { printRows } from "./json-batches.js";
 import { newContext, planQuery, planRepeatedQuery, type Request } from "./planning.js";
 import { showPaths } from "./show-paths.js";
 import { isTableStatement, runTableStatement } from "./table-statements.js";
 
 export type { Request };
 
-export async function runStatement(request: Request, statement: Statement, printsJson = false): Promise<Answer> {
+export async function runStatement(request: Request, statement: Statement): Promise<Answer> {
   const { execution, catalogs } = request;
   const { arena } = execution;
   if (isTableStatement(statement)) return runTableStatement(request, statement);
@@ -34,10 +33,7 @@ export async function runStatement(request: Request, statement: Statement, print
   if (statement.kind === "query") {
     const plan = await planRepeatedQuery(request, statement);
     countPathUse(execution, plan);
-    return {
-      columns: plan.outputs.map(({ name, expr, spread }) => ({ name, type: expr.type, spread })),
-      batches: (printsJson ? printRows : exportRows)(execution, plan),
-    };
+    return answerOf(execution, plan);
   }
   const { context, bound, plan } = await planQuery(request, statement.query);
   const table = bound.root.kind === "scan" ? bound.root.table : undefined;
@@ -61,7 +57,13 @@ export async function runStatement(request: Request, statement: Statement, print
   }
 }
 
-export async function* exportRows(execution: Execution, { root, outputs }: Plan): AsyncGenerator<ExportedBatch> {
+/** Nothing runs until its batches are read. */
+export function answerOf(execution: Execution, plan: Plan): Answer {
+  const columns = plan.outputs.map(({ name, expr, spread }) => ({ name, type: expr.type, spread }));
+  return { columns, batches: exportRows(execution, plan), plan };
+}
+
+async function* exportRows(execution: Execution, { root, outputs }: Plan): AsyncGenerator<ExportedBatch> {
   const exprs = outputs.map(({ expr }) => expr);
   const scratch = execution.arena.child();
   for await (const batch of collect(execution, root, { exprs }, "steady")) {

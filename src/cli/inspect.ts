@@ -1,7 +1,8 @@
 import { type Command, Option } from "commander";
 import { type Database, VarietalError } from "../node/index.js";
 import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
-import { printResults } from "./print.js";
+import type { Results } from "./formats/format.js";
+import { formFor, printResults } from "./print.js";
 
 interface InspectOptions extends DatabaseOptions {
   readonly format: "table" | "jsonl";
@@ -21,22 +22,21 @@ export function addInspectCommand(program: Command): void {
 function runInspect(target: string, options: InspectOptions): Promise<void> {
   return withDatabase(options, async (database, signal) => {
     const [from, parameters] = await sourceOf(database, target, options.db !== undefined, signal);
-    const results = [];
-    for (const words of Object.values(SECTIONS))
-      results.push(await database.query(`${words} ${from}`, parameters, { signal }));
-    for (const [index, title] of Object.keys(SECTIONS).entries()) {
-      const result = results[index];
-      if (options.format === "table") process.stdout.write(`${index > 0 ? "\n" : ""}${title}\n`);
-      await printResults(
-        (async function* () {
-          yield result;
-        })(),
-        options.format,
-        process,
-        signal,
-      );
+    for (const [index, [title, words]] of Object.entries(SECTIONS).entries()) {
+      const results = database.streamAs(formFor(options.format), `${words} ${from}`, parameters, { signal });
+      const heading = options.format === "table" ? `${index > 0 ? "\n" : ""}${title}\n` : "";
+      await printResults(headed(heading, results), options.format, process, signal);
     }
   });
+}
+
+/** A statement that fails leaves no heading. */
+async function* headed(heading: string, results: Results): Results {
+  for await (const result of results) {
+    process.stdout.write(heading);
+    heading = "";
+    yield result;
+  }
 }
 
 /** What to write after FROM, and its parameters. */

@@ -1,21 +1,26 @@
 import type { Writable } from "node:stream";
+import type { BatchForm } from "../api/printing.js";
 import { VarietalError } from "../core/errors.js";
 import { formatArrow } from "./formats/arrow.js";
-import { formatCsv } from "./formats/csv.js";
 import type { Format, Results } from "./formats/format.js";
-import { formatJsonLines } from "./formats/jsonl.js";
+import { formatPrinted } from "./formats/printed.js";
 import { formatTable } from "./formats/table.js";
 import { escapeControls } from "./terminal.js";
 
 const FORMATS = {
   table: formatTable,
-  jsonl: formatJsonLines,
-  csv: formatCsv,
+  jsonl: formatPrinted,
+  csv: formatPrinted,
   arrow: formatArrow,
 } satisfies Record<string, Format>;
 
 export type FormatName = keyof typeof FORMATS;
 export const FORMAT_NAMES = Object.keys(FORMATS);
+
+/** The form in which `printResults` must be given the results. */
+export function formFor(format: FormatName): BatchForm {
+  return format === "jsonl" || format === "csv" ? format : "columns";
+}
 
 export interface Streams {
   readonly stdout: Writable & { readonly isTTY?: boolean; hasColors?(): boolean };

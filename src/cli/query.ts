@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import { VarietalError } from "../core/errors.js";
 import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
-import { FORMAT_NAMES, type FormatName, printResults } from "./print.js";
+import { FORMAT_NAMES, type FormatName, formFor, printResults } from "./print.js";
 
 interface QueryOptions extends DatabaseOptions {
   readonly format: FormatName;
@@ -30,6 +30,6 @@ export async function givenOrPiped(argument: string | undefined, what: string): 
 async function runQuery(argument: string | undefined, options: QueryOptions): Promise<void> {
   const sql = await givenOrPiped(argument, "SQL");
   await withDatabase(options, (database, signal) =>
-    printResults(database.stream(sql, [], { signal }), options.format, process, signal),
+    printResults(database.streamAs(formFor(options.format), sql, [], { signal }), options.format, process, signal),
   );
 }

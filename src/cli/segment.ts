@@ -12,7 +12,7 @@ import {
 } from "../node/index.js";
 import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
 import { addReadingArguments, checkHasDatabase, counted, modeOption, type ReadingOptions, readFiles } from "./load.js";
-import { FORMAT_NAMES, type FormatName, printResults } from "./print.js";
+import { FORMAT_NAMES, type FormatName, formFor, printResults } from "./print.js";
 import { givenOrPiped } from "./query.js";
 import { escapeControls } from "./terminal.js";
 
@@ -79,7 +79,13 @@ async function scan(given: string | undefined, options: DatabaseOptions & { form
   checkHasDatabase(options);
   const split = parseSplit(await givenOrPiped(given, "split"));
   await withDatabase({ ...options, timeZone: split.timeZone }, (database, signal) =>
-    scanSplit(database, split, (batches) => printResults(batches, options.format, process, signal), signal),
+    scanSplit(
+      database,
+      split,
+      formFor(options.format),
+      (batches) => printResults(batches, options.format, process, signal),
+      signal,
+    ),
   );
 }
 

@@ -25,7 +25,8 @@ const isPath = (value: unknown): value is string | URL => typeof value === "stri
 
 /** Only bytes in shared memory are copied, since decoders refuse those. */
 function bytesOf(value: unknown): Uint8Array | undefined {
-  const isBuffer = (each: unknown): each is ArrayBuffer => Object.prototype.toString.call(each) === "[object ArrayBuffer]";
+  const isBuffer = (each: unknown): each is ArrayBuffer =>
+    Object.prototype.toString.call(each) === "[object ArrayBuffer]";
   if (!ArrayBuffer.isView(value)) return isBuffer(value) ? new Uint8Array(value) : undefined;
   const bytes = new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
   return isBuffer(value.buffer) ? bytes : bytes.slice();

@@ -64,7 +64,9 @@ export class MemoryStorage implements Storage {
     for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
       throwIfCancelled(options.signal);
       const length = Math.min(CHUNK_BYTES, size - offset);
-      yield content instanceof Uint8Array ? content.subarray(offset, offset + length) : await slice(path, file, { offset, length });
+      yield content instanceof Uint8Array
+        ? content.subarray(offset, offset + length)
+        : await slice(path, file, { offset, length });
     }
   }
 

@@ -51,7 +51,7 @@ describe("varietal query", () => {
     const star = "SELECT * FROM 'events.jsonl' ORDER BY id DESC";
     expect(run([star, "--format", "jsonl"]).stdout).toBe(`${EVENTS}\n`);
     expect(run([star, "--format", "csv"]).stdout).toBe(
-      `id,kind,page,note\r\n1639054811930692679,click,"{""ms"":12}",\r\n2,北京,,'=1+1\r\n`,
+      `"id","kind","page","note"\r\n1639054811930692679,click,"{""ms"":12}",\r\n2,北京,,'=1+1\r\n`,
     );
   });
 
@@ -62,7 +62,7 @@ describe("varietal query", () => {
 
   it("keeps the header and schema of an empty result", () => {
     const none = "SELECT kind FROM 'events.jsonl' WHERE id = 0";
-    expect(run([none, "--format", "csv"]).stdout).toBe("kind\r\n");
+    expect(run([none, "--format", "csv"]).stdout).toBe('"kind"\r\n');
     expect(tableFromIPC(run([none, "--format", "arrow"]).bytes).schema.names).toEqual(["kind"]);
   });
 

@@ -1,9 +1,9 @@
 import { tableFromIPC } from "apache-arrow";
 import stringWidth from "string-width";
 import { describe, expect, it } from "vitest";
-import { BIGINT, DATETIME_NANOS, DOUBLE, decimal, VARBINARY, VARCHAR } from "../../src/core/types.js";
+import { BIGINT, DATETIME_NANOS, decimal, VARCHAR } from "../../src/core/types.js";
 import { columnOf, resultOf } from "../results/support.js";
-import { printed, printedBytes } from "./support.js";
+import { printed, printedBytes, printedQuery } from "./support.js";
 
 const COLUMNS = [
   { name: "city", type: VARCHAR },
@@ -70,51 +70,61 @@ describe("table", () => {
   });
 });
 
+const SALES_SQL = `SELECT city, n, CAST(amount AS DECIMAL(9, 2)) AS amount
+  FROM (VALUES ('北京', 1639054811930692679, -1.5), (NULL, 7, NULL), ('', NULL, 20)) AS t(city, n, amount)`;
+
 describe("jsonl", () => {
   it("keeps every digit", async () => {
-    expect((await printed("jsonl", SALES)).split("\n")).toEqual([
-      '{"city":"北京","n":1639054811930692679,"amount":"-1.50"}',
+    expect((await printedQuery("jsonl", SALES_SQL)).split("\n")).toEqual([
+      '{"city":"北京","n":1639054811930692679,"amount":-1.50}',
       '{"city":null,"n":7,"amount":null}',
-      '{"city":"","n":null,"amount":"20.00"}',
+      '{"city":"","n":null,"amount":20.00}',
       "",
     ]);
   });
 
   it("spells what JSON lacks as strings", async () => {
-    expect(await printed("jsonl", [columnOf(DOUBLE, [Number.NaN, -1 / 0])])).toBe('{"x":"NaN"}\n{"x":"-Infinity"}\n');
-    expect(await printed("jsonl", [columnOf(VARBINARY, [Uint8Array.of(1, 255)])])).toBe('{"x":"Af8="}\n');
+    const values = [Number.NaN, -1 / 0, Uint8Array.of(1, 255)];
+    expect(await printedQuery("jsonl", "SELECT ? AS x, ? AS y, ? AS z", values)).toBe(
+      '{"x":"NaN","y":"-Infinity","z":"Af8="}\n',
+    );
   });
 
   it("is inert and still the same JSON on a terminal", async () => {
-    const text = await printed("jsonl", [columnOf(VARCHAR, [HOSTILE])], TERMINAL);
+    const text = await printedQuery("jsonl", "SELECT ? AS x", [HOSTILE], TERMINAL);
     expect(text).toMatch(/^[ -~]+\n$/);
     expect(JSON.parse(text)).toEqual({ x: HOSTILE });
   });
 });
 
 describe("csv", () => {
-  const fields = async (...texts: string[]) =>
-    (await printed("csv", [columnOf(VARCHAR, texts)])).split("\r\n").slice(1, -1);
+  const fields = async (...texts: string[]) => {
+    const sql = `SELECT * FROM (VALUES ${texts.map(() => "(?)")}) AS t(x)`;
+    return (await printedQuery("csv", sql, texts)).split("\r\n").slice(1, -1);
+  };
 
   it("has one header, and tells NULL from empty text", async () => {
-    expect(await printed("csv", SALES)).toBe('city,n,amount\r\n北京,1639054811930692679,-1.50\r\n,7,\r\n"",,20.00\r\n');
-    expect(await printed("csv", [batch()])).toBe("city,n,amount\r\n");
+    const header = '"city","n","amount"\r\n';
+    expect(await printedQuery("csv", SALES_SQL)).toBe(
+      `${header}北京,1639054811930692679,-1.50\r\n,7,\r\n"",,20.00\r\n`,
+    );
+    expect(await printedQuery("csv", `${SALES_SQL} WHERE n = 0`)).toBe(header);
   });
 
   it("quotes separators, quotes and line breaks", async () => {
     expect(await fields("a,b", 'say "hi"', "a\nb", "a;=1")).toEqual(['"a,b"', '"say ""hi"""', '"a\nb"', '"a;=1"']);
   });
 
-  it("keeps formulas as text, in values and names", async () => {
+  it("keeps formulas as text, in values, names and the lists of other statements", async () => {
     const formulas = ["=1+1", "+1", "-1+1", "@SUM(A1)", " =1"];
     expect(await fields(...formulas, "-12.5", "a=b")).toEqual([...formulas.map((text) => `'${text}`), "-12.5", "a=b"]);
-    expect(await printed("csv", [resultOf([{ name: "=A1", type: DOUBLE }], [[[-1e21]]])])).toBe("'=A1\r\n-1e+21\r\n");
+    expect(await printedQuery("csv", "SELECT -1e21 AS `=A1`")).toBe(`"'=A1"\r\n-1e+21\r\n`);
+    expect(await printedQuery("csv", "CREATE TABLE t (`=A1` INT); DESC t")).toMatch(/^".*"\r\n'=A1,INT/);
   });
 
   it("escapes control characters only on a terminal", async () => {
-    const results = [columnOf(VARCHAR, ["\x1b[2J"])];
-    expect(await printed("csv", results)).toBe("x\r\n\x1b[2J\r\n");
-    expect(await printed("csv", results, TERMINAL)).toBe("x\r\n\\u001b[2J\r\n");
+    expect(await printedQuery("csv", "SELECT ? AS x", ["\x1b[2J"])).toBe('"x"\r\n\x1b[2J\r\n');
+    expect(await printedQuery("csv", "SELECT ? AS x", ["\x1b[2J"], TERMINAL)).toBe('"x"\r\n\\u001b[2J\r\n');
   });
 });
 

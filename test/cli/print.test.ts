@@ -12,6 +12,7 @@ import { collector, streamOf } from "./support.js";
 function endless() {
   const state = { taken: 0, closed: false };
   const result = columnOf(VARCHAR, ["x".repeat(100_000)]);
+  Object.assign(result.firstBatch, { printed: new Uint8Array(100_000) });
   async function* results() {
     try {
       for (; ; state.taken++) yield result;

@@ -101,7 +101,7 @@ describe("varietal shell", { timeout: 60_000 }, () => {
     const piped = (input: string) => spawnSync(process.execPath, SHELL, { cwd, input, encoding: "utf8" });
     expect(piped("\ufeffSELECT 1 AS a; SELECT\r\n2 AS b;\n-- note\n.format csv\nSELECT 3 AS c")).toMatchObject({
       status: 0,
-      stdout: '{"a":1}\n{"b":2}\nc\r\n3\r\n',
+      stdout: '{"a":1}\n{"b":2}\n"c"\r\n3\r\n',
       stderr: "",
     });
     expect(piped("SELECT 1 AS a;\nSELECT nope();\nSELECT 2;")).toMatchObject({ status: 1, stdout: '{"a":1}\n' });

@@ -1,6 +1,7 @@
 import { Writable } from "node:stream";
 import type { QueryResult } from "../../src/api/result.js";
-import { type FormatName, printResults } from "../../src/cli/print.js";
+import { type FormatName, formFor, printResults } from "../../src/cli/print.js";
+import { openForTest } from "../support/database.js";
 
 export function collector(traits = {}) {
   const chunks: Buffer[] = [];
@@ -23,4 +24,11 @@ export async function printedBytes(format: FormatName, results: QueryResult[], t
 
 export async function printed(format: FormatName, results: QueryResult[], traits = {}) {
   return String(await printedBytes(format, results, traits));
+}
+
+export async function printedQuery(format: FormatName, sql: string, parameters: unknown[] = [], traits = {}) {
+  const results = (await openForTest({ threads: 1 })).streamAs(formFor(format), sql, parameters, {});
+  const stdout = collector(traits);
+  await printResults(results, format, { stdout, stderr: collector() });
+  return String(stdout.bytes());
 }

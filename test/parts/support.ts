@@ -33,7 +33,7 @@ export async function build(db: Database, table: string, rows: object[]) {
 export async function scanAll(db: Database, splits: Split[]) {
   const rows: Row[] = [];
   for (const split of JSON.parse(JSON.stringify(splits))) {
-    await scanSplit(db, split, async (batches) => {
+    await scanSplit(db, split, "columns", async (batches) => {
       for await (const batch of batches) rows.push(...batch.rows);
     });
   }

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { decompress } from "fzstd";
 import { describe, expect, it } from "vitest";
-import { formatCsv } from "../../src/cli/formats/csv.js";
 import { openDatabase } from "../lake/support.js";
 import { dataPath, describeWithData } from "../support/data.js";
 import { temporaryDirectory } from "../support/temporary.js";
@@ -75,7 +74,7 @@ describeWithData("COPY of the sample orders to JSON Lines", () => {
 });
 
 describe("COPY to CSV", () => {
-  it("guards formulas and quotes fields just as the command does", async () => {
+  it("guards formulas and quotes fields as the manual says", async () => {
     const parts = [
       "",
       "=",
@@ -101,13 +100,15 @@ describe("COPY to CSV", () => {
       parts.flatMap((b) => [a + b, `${a}${b}1`, `-1${a}${b}`, `${"y".repeat(15)}${a}${b}`]),
     );
     const records = [...texts.map((text) => ({ text })), { "=key": -3, text: null }, { late: { a: ["=1"] } }];
-    const { db, source, copy } = await setUp(records);
+    const { source, copy } = await setUp(records);
     const query = `SELECT 1 AS first, *, 2 AS last FROM ${source}`;
-    let printed = "";
-    for await (const text of formatCsv(db.stream(query), { isTerminal: false })) printed += text;
+    const field = (text: string) => {
+      const inert = /^(?!-\d+(\.\d+)?$)(\s*[=+\-@＝＋－＠]|[\t\r])/.test(text) ? `'${text}` : text;
+      return /^$|[",;\t\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+    };
     const written = String(await copy(query, "a.csv"));
-    expect(written.replace(/.*/, (header) => header.replaceAll('"', ""))).toBe(printed);
-    expect(printed).toMatch(/^first,text,'=key,late,last\r\n1,"",,,2\r\n/);
+    const lines = [...texts.map((text) => `1,${field(text)},,,2`), "1,,-3,,2", '1,,,"{""a"":[""=1""]}",2'];
+    expect(written).toBe(`"first","text","'=key","late","last"\r\n${lines.join("\r\n")}\r\n`);
     expect(written).toContain("\r\n1,'=1,,,2\r\n");
   });
 

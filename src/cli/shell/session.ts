@@ -3,7 +3,7 @@ import { createInterface, type Interface } from "node:readline";
 import type { Readable } from "node:stream";
 import { type Database, VarietalError } from "../../node/index.js";
 import type { Results } from "../formats/format.js";
-import { printResults, type Streams } from "../print.js";
+import { formFor, printResults, type Streams } from "../print.js";
 import { errorText } from "../terminal.js";
 import { Completer } from "./completion.js";
 import { HISTORY_SIZE, type History } from "./history.js";
@@ -160,7 +160,7 @@ export class Shell {
     if (isBlank(sql)) return;
     this.#running = new AbortController();
     const { signal } = this.#running;
-    const results = this.database.stream(sql, [], { signal });
+    const results = this.database.streamAs(formFor(this.format), sql, [], { signal });
     let elapsedMs = 0;
     async function* timed(): Results {
       for await (const result of results) {

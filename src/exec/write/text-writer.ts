@@ -2,7 +2,7 @@
 import { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
 import type { StreamCodec } from "../../formats/compression/index.js";
-import { csvHeader } from "../../formats/text-writer/index.js";
+import { csvHeader, type Text } from "../../formats/text-writer/index.js";
 import type { Plan } from "../../plan/plan.js";
 import type { Execution } from "../execution.js";
 import { flowOf } from "../operators.js";
@@ -19,13 +19,12 @@ export interface TextFormat {
 /** As many as a spreadsheet holds. Keys that never repeat would otherwise make a file grow with the square of its rows. */
 const MAX_SPREAD_COLUMNS = 16_384;
 
-/** Returns the number of rows. Finishing the output is left to the caller. */
-export async function writeText(
+/** Gives the pieces of each wave, whose arenas the consumer frees. CSV's header comes first, as a piece of no rows. */
+export async function* printPlan(
   execution: Execution,
   { root, outputs }: Plan,
   { delimiter, codec }: TextFormat,
-  output: FileOutput,
-): Promise<number> {
+): AsyncGenerator<readonly Lines[]> {
   const arena = execution.arena.child();
   const columns = outputs.map(({ name, spread }) => ({ name, spread }));
   const base: TextSpec = { kind: "text", exprs: outputs.map(({ expr }) => expr), columns, isZstd: codec === "zstd" };
@@ -33,28 +32,40 @@ export async function writeText(
     runPipeline(execution, await flowOf(execution, root), { arena, sink, pace: "steady" });
   const header = delimiter && (await headerOf(base, run));
   const csv = header ? { header, delimiter: delimiter.charCodeAt(0) } : undefined;
-
-  let rowCount = 0;
-  // Each piece is a gzip member or a zstd frame of its own, so that they are compressed side by side.
-  const write = async (pieces: readonly Lines[]): Promise<void> => {
-    const owned = pieces.map((lines) => ({ ...lines, arena: new Arena(arena.runtime, lines.arena) }));
-    for (const lines of pieces) rowCount += lines.rowCount;
-    const gzipped = async ({ arena: own, address, length }: (typeof owned)[number]): Promise<Uint8Array> => {
-      const plain = new Blob([own.runtime.u8.slice(address, address + length)]).stream();
-      own.free();
-      return new Uint8Array(await new Response(plain.pipeThrough(new CompressionStream("gzip"))).arrayBuffer());
-    };
-    for (const piece of codec === "gzip" ? await Promise.all(owned.map(gzipped)) : owned) await output.write(piece);
-  };
-  const writeHead = (): Promise<void> => {
-    const head = csv ? csvHeader(arena, csv) : { address: arena.allocate(0), length: 0 };
-    return write([keptLines(arena, arena, head, 0, base.isZstd)]);
-  };
-  if (csv) await writeHead();
-  for await (const pieces of await run({ ...base, csv })) await write(pieces as Lines[]);
+  const head = (text: Text): Lines[] => [keptLines(arena, arena, text, 0, base.isZstd)];
+  // The header waits for the first rows, so that a query that fails before them prints nothing.
+  let isEmpty = true;
+  for await (const pieces of await run({ ...base, csv })) {
+    if (csv && isEmpty) yield head(csvHeader(arena, csv));
+    isEmpty &&= !csv && pieces.length === 0;
+    yield pieces as Lines[];
+  }
   // A compressed file has at least one frame.
-  if (codec && !csv && rowCount === 0) await writeHead();
+  if (isEmpty && (csv || codec)) yield head(csv ? csvHeader(arena, csv) : { address: arena.allocate(0), length: 0 });
+}
+
+/** Returns the number of rows. Finishing the output is left to the caller. */
+export async function writeText(
+  execution: Execution,
+  plan: Plan,
+  format: TextFormat,
+  output: FileOutput,
+): Promise<number> {
+  let rowCount = 0;
+  for await (const pieces of printPlan(execution, plan, format)) {
+    const owned = pieces.map((lines) => ({ ...lines, arena: new Arena(execution.arena.runtime, lines.arena) }));
+    for (const lines of pieces) rowCount += lines.rowCount;
+    // Each piece is a gzip member or a zstd frame of its own, so that they are compressed side by side.
+    for (const piece of format.codec === "gzip" ? await Promise.all(owned.map(gzipped)) : owned)
+      await output.write(piece);
+  }
   return rowCount;
+}
+
+async function gzipped({ arena, address, length }: Text & { arena: Arena }): Promise<Uint8Array> {
+  const plain = new Blob([arena.runtime.copyOut(address, length)]).stream();
+  arena.free();
+  return new Uint8Array(await new Response(plain.pipeThrough(new CompressionStream("gzip"))).arrayBuffer());
 }
 
 /** The last record may add a column, so spread columns take a run of the query just for their keys. */
