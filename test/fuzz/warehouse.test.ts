@@ -1,7 +1,7 @@
 // Each kind of file that a table is made of, mutated in place.
 import { cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { open } from "../support/database.js";
 import { faultsOf, PATIENCE } from "./harness.js";
@@ -71,20 +71,24 @@ test.each<[string, RegExp, string]>([
   ["segment", /\/t\/.*parquet$/, WHOLE],
 ])("a mutated %s is read or refused", PATIENCE, async (_, pattern, sql) => {
   const paths = readdirSync(root, { recursive: true, encoding: "utf8" }).map((name) => join(root, name));
+  paths.sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const db = await open(root, { threads: 1, readOnly: true });
   expect((await db.query(sql)).stats.indexesUsed).toHaveLength(Number(pattern.source.includes("sidx")));
   await db.close();
-  // Of several, the newest are the ones that are read.
-  const files = paths.filter((path) => pattern.test(path)).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  // Only the newest snapshot, and the manifest lists that it names, are read.
+  const snapshot = readFileSync(paths.findLast((path) => /\/t\/snapshot\/snapshot-/.test(path)) as string, "utf8");
+  const files = paths.filter((path) => pattern.test(path));
+  const named = files.filter((file) => snapshot.includes(basename(file)));
   expect(files).not.toEqual([]);
-  for (const file of /list/.test(pattern.source) ? files : files.slice(-1)) {
+  for (const file of named.length > 0 ? named : files.slice(-1)) {
     const original = readFileSync(file);
     const faults = await faultsOf(original, 12, async (bytes, prepare) => {
       writeFileSync(file, bytes);
       const reader = await open(root, { threads: 1, readOnly: true, memoryLimit: "16MB" });
       try {
         prepare(reader.engine.runtime);
-        return (await reader.query(sql)).rows;
+        const { rows, stats } = await reader.query(sql);
+        return [rows, stats.indexesUsed];
       } finally {
         await reader.close();
       }
