@@ -2,6 +2,7 @@ import type { Host } from "../core/host.js";
 import { Runtime, type RuntimeSetup } from "../core/runtime.js";
 import { CacheIds } from "../segment/cache-ids.js";
 import { FileSegments } from "../segment/file-table.js";
+import { forgetSidecars } from "../segment/indexes/sidecars.js";
 import { createFooters } from "../segment/parquet-chunks.js";
 import type { Tuning } from "../segment/segment.js";
 import type { Thread } from "./pipeline-thread.js";
@@ -93,6 +94,7 @@ export class Engine implements Thread {
     }
     this.footers = createFooters();
     this.files = new FileSegments(this.footers);
+    forgetSidecars(this.ids);
     takeSpare()?.pool.close();
     spare = { engine: this, cancelExpiry: this.host.later(() => takeSpare()?.pool.close(), SPARE_MS) };
   }

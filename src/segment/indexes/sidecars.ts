@@ -22,6 +22,11 @@ const opened = new WeakMap<CacheIds, RecentMap<string, Sidecar | typeof DAMAGED>
 const verified = new WeakMap<Sidecar, string>();
 const prefixes = new RecentMap<string, string>(1000);
 
+/** For an engine that another database will use, which must look at the files afresh. */
+export function forgetSidecars(ids: CacheIds): void {
+  opened.delete(ids);
+}
+
 /** FNV-1a. The footer has the whole key. */
 function shortHash(key: string): string {
   let hash = 0xcbf29ce484222325n;
