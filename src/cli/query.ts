@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { type Command, Option } from "commander";
 import { VarietalError } from "../core/errors.js";
 import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
+import { pipedText } from "./piped.js";
 import { FORMAT_NAMES, type FormatName, formFor, printResults } from "./print.js";
 
 interface QueryOptions extends DatabaseOptions {
@@ -24,7 +25,7 @@ export async function givenOrPiped(argument: string | undefined, what: string): 
       hint: "Write it as an argument, or pipe it in.",
     });
   }
-  return argument === undefined || argument === "-" ? text(process.stdin) : argument;
+  return argument === undefined || argument === "-" ? text(pipedText(process.stdin)) : argument;
 }
 
 async function runQuery(argument: string | undefined, options: QueryOptions): Promise<void> {

@@ -47,6 +47,13 @@ describe("varietal query", () => {
     expect(stdout).toContain("│ kind  │   ms │\n├───────┼──────┤\n│ 北京  │ NULL │\n│ click │   12 │\n");
   });
 
+  it.each(["query", "shell"])("%s takes a piped script with a byte order mark, and none that is not UTF-8", (verb) => {
+    const piped = (input: Buffer) => spawnSync(process.execPath, [COMMAND[0], verb], { input, encoding: "utf8" });
+    expect(piped(Buffer.from("\ufeff-- a\rSELECT 'é' AS a;\r\n")).stdout).toContain("│ é");
+    const refusal = { status: 1, stdout: "", stderr: expect.stringMatching(/^BAD_TEXT/) };
+    expect(piped(Buffer.from("SELECT 'é' AS a;\n", "latin1"))).toMatchObject(refusal);
+  });
+
   it("gives records back under *", () => {
     const star = "SELECT * FROM 'events.jsonl' ORDER BY id DESC";
     expect(run([star, "--format", "jsonl"]).stdout).toBe(`${EVENTS}\n`);

@@ -1,8 +1,9 @@
 // Reads statements from a terminal or a pipe, and runs them one after another.
 import { createInterface, type Interface } from "node:readline";
-import type { Readable } from "node:stream";
+import { Readable } from "node:stream";
 import { type Database, VarietalError } from "../../node/index.js";
 import type { Results } from "../formats/format.js";
+import { pipedText } from "../piped.js";
 import { formFor, printResults, type Streams } from "../print.js";
 import { errorText } from "../terminal.js";
 import { Completer } from "./completion.js";
@@ -33,6 +34,7 @@ export class Shell {
   readonly #waiting: string[] = [];
   #wake = (): void => {};
   #isClosed = false;
+  #inputFailure: unknown;
   /** The earlier lines of the statement that is being typed. */
   #unfinished = "";
   #running: AbortController | undefined;
@@ -51,7 +53,7 @@ export class Shell {
     this.#completer = new Completer(database);
     this.#recalled = [...history.entries];
     this.#input = createInterface({
-      input: stdin,
+      input: this.#isTerminal ? stdin : Readable.from(pipedText(stdin)),
       // Results may be redirected while the typing is still seen.
       output: this.#isTerminal ? (stdout.isTTY ? stdout : stderr) : undefined,
       terminal: this.#isTerminal,
@@ -71,6 +73,10 @@ export class Shell {
       .on("line", (line) => {
         this.#waiting.push(line);
         this.#wake();
+      })
+      .on("error", (error) => {
+        this.#inputFailure = error;
+        this.#input.close();
       })
       .on("SIGINT", () => this.#interrupt())
       .on("close", () => {
@@ -98,6 +104,7 @@ export class Shell {
         });
       }
       signal?.throwIfAborted();
+      if (this.#inputFailure) throw this.#inputFailure;
       if (this.#isTerminal) this.streams.stderr.write("\n");
       else if (this.#unfinished) await this.#execute(this.#unfinished);
     } finally {
