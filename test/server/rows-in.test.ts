@@ -47,6 +47,8 @@ test("a load takes a file's bytes, and no path or SQL", async () => {
   expect(await answer("/tables/t/load?mode=overwrite", "")).toMatchObject({ error: { code: "BAD_REQUEST" } });
   expect(await tuples(db, "SELECT * FROM t")).toEqual([[2, "y"]]);
   expect(await answer("/tables/t/load?replaceWhere=true", "{}")).toMatchObject({ error: { code: "BAD_REQUEST" } });
+  expect(await answer("/tables/d/load?name=a.csv&date_order=dmy", "day\n01/02/2024\n")).toMatchObject({ rowCount: 1 });
+  expect(await tuples(db, "SELECT * FROM d")).toEqual([["2024-02-01"]]);
   const file = `${temporaryDirectory({ "a.txt": "secret" })}/a.txt`;
   await answer(`/tables/u/load?format=text&name=${encodeURIComponent(file)}`, file);
   expect(await tuples(db, "SELECT * FROM u")).toEqual([[file]]);
