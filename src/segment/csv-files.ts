@@ -25,9 +25,12 @@ const MAX_HEAD_BYTES = 16 << 20;
 /** Files that are read together with others may take other types. */
 const REMEMBERED_READINGS = 4;
 const MAX_COLUMN_WARNINGS = 10;
+/** Each column of a piece has a fixed cost, so wide files get larger pieces. */
+const COLUMN_PIECE_BYTES = 2 << 10;
 
 function cutter(file: RecordFile, dialect: Dialect, start: Start): RecordFormat["cut"] {
-  return ({ arena }, source) => cutCsvPieces(arena, source, dialect, start, file.pieceBytes);
+  const wideBytes = Math.floor(Math.min(file.chunkBytes / 2, dialect.width * COLUMN_PIECE_BYTES));
+  return ({ arena }, source) => cutCsvPieces(arena, source, dialect, start, Math.max(file.pieceBytes, wideBytes));
 }
 
 async function textHead(context: SegmentContext, file: RecordFile, length: number): Promise<Uint8Array> {

@@ -28,6 +28,8 @@ export interface Fragment {
 
 /** Rows are walked twice, so they are taken few enough at a time to stay in the cache. */
 const STEP_BYTES = 192 << 10;
+/** Each column of a step has a fixed cost. */
+const COLUMN_STEP_BYTES = 4 << 10;
 const MAX_STEP_ROWS = 2000;
 /** Leaves are sized from this share of the rows, with so much to spare. */
 const TRIAL_SHARE = 1 / 16;
@@ -55,7 +57,8 @@ export function shredRows(parent: Arena, plan: FilePlan, vectors: readonly Flat[
   );
   const leaves = arena.copyIn(new Uint8Array(Uint32Array.from(addresses).buffer));
   const inputBytes = vectors.reduce((sum, vector) => sum + sizeOf(arena, vector), 0);
-  const step = Math.min(MAX_STEP_ROWS, Math.ceil((rowCount * STEP_BYTES) / inputBytes));
+  const stepBytes = Math.max(STEP_BYTES, vectors.length * COLUMN_STEP_BYTES);
+  const step = Math.min(MAX_STEP_ROWS, Math.ceil((rowCount * stepBytes) / inputBytes));
   arena.withScratch((working) => {
     const splitter = new Splitter(working, plan, addresses);
     for (let done = 0, isSized = false; done < rowCount; ) {
