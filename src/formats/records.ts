@@ -17,6 +17,8 @@ export interface Piece {
 /** Takes a bad record, which is then left out. Without one, readers throw the error. */
 export type Reject = (error: VarietalError, text: Address, length: number) => void;
 
+export const ENCODING_HINT = `Name its encoding, as in "encoding" = 'windows-1252' or 'utf-16le', or save it as UTF-8.`;
+
 const MAX_RECORD_BYTES = 256 << 20;
 
 /** How many bytes to try next, for the record at `line` that does not end within `size`. `cause` is a likely one. */

@@ -23,7 +23,7 @@ export function extensionOf(file: string): string {
 
 export function formatByName(file: string): FileFormat | undefined {
   const extension = extensionOf(file);
-  if (/^(orc|xlsx?|ods|zip|bz2|xz)$/.test(extension)) {
+  if (/^(orc|xlsx?|ods|zip|bz2|xz|lz4|7z|tar|tgz)$/.test(extension)) {
     const hint = "JSON, CSV, Parquet, Avro, Arrow and text can be read, as they are or in gzip or zstd.";
     throw new VarietalError("UNSUPPORTED", `${extension.toUpperCase()} files are not supported`, { file, hint });
   }

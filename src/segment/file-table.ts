@@ -2,6 +2,7 @@
 import { VarietalError } from "../core/errors.js";
 import { RecentMap } from "../core/recent-map.js";
 import { type Field, type SqlType, typeName, VARIANT } from "../core/types.js";
+import { sniffCompression } from "../formats/compression/index.js";
 import { mapConcurrently, PARALLEL_REQUESTS } from "../storage/concurrency.js";
 import type { Location } from "../storage/storage.js";
 import type { StoredFile } from "../storage/stored-file.js";
@@ -122,7 +123,14 @@ export class FileSegments {
   async #open(context: SegmentContext, stored: StoredFile, options: TableOptions): Promise<OpenFile> {
     const rereadable = async () =>
       stored instanceof OneShotFile ? stored.spooled(options.spool, context.signal) : stored;
-    const openParquet = async () => ParquetSegment.open(context, await rereadable(), this.footers);
+    const openParquet = async () => {
+      const whole = await rereadable();
+      return ParquetSegment.open(context, whole, this.footers).catch(async (error: VarietalError) => {
+        const codec = error.code === "BAD_PARQUET" && sniffCompression(await readHead(context, whole, MAGIC_BYTES));
+        if (!codec) throw error;
+        throw new VarietalError("UNSUPPORTED", `Parquet cannot be read within ${codec}`, { hint: "Expand the file." });
+      });
+    };
     const named = options.format ?? formatByName(stored.name);
     if (named === "parquet") return openParquet();
     // CSV is never told by its content.

@@ -22,10 +22,12 @@ export class Section {
     try {
       return new Section(typeof value === "string" ? JSON.parse(value.replace(/^\uFEFF/, "")) : value, name);
     } catch (cause) {
+      if (!(cause instanceof SyntaxError)) throw cause;
       // The parser's message quotes the text, which may hold a secret.
-      throw cause instanceof SyntaxError
-        ? invalid(`${name} is not JSON`, "Give the file's text, or what it parses to.")
-        : cause;
+      const at = /at position (\d+)/.exec(cause.message)?.[1];
+      const place = at ? `, from line ${String(value).slice(0, Number(at)).split("\n").length}` : "";
+      const hint = "Give the file's text, with no comments or trailing commas, or what it parses to.";
+      throw invalid(`${name} is not JSON${place}`, hint);
     }
   }
 

@@ -2,10 +2,11 @@
 import type { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
 import { NEWLINE, rawText } from "../json/bytes.js";
+import { ENCODING_HINT } from "../records.js";
 import { CsvFlag, type CsvProblem, ReaderWord } from "./abi.js";
 import type { CsvOptions } from "./options.js";
 import type { Start } from "./pieces.js";
-import { CsvReader, type Dialect, ENCODING_HINT } from "./reader.js";
+import { CsvReader, type Dialect } from "./reader.js";
 
 export interface CsvLayout {
   readonly dialect: Dialect;
@@ -33,11 +34,13 @@ interface Sampled {
   readonly problem: CsvProblem;
 }
 
-/** Where text starts, after any byte order mark. Refuses UTF-16. */
+/** Where text starts, after any byte order mark. Refuses UTF-16, and a workbook that was only renamed. */
 export function textStart(head: Uint8Array): number {
   const start = rawText(head.subarray(0, 4));
   if (/^(\xff\xfe|\xfe\xff|[^\0]\0[^\0]\0|\0[^\0]\0)/.test(start))
     throw new VarietalError("BAD_TEXT", "The file is UTF-16, not UTF-8", { line: 1, hint: ENCODING_HINT });
+  if (start === "PK\x03\x04")
+    throw new VarietalError("UNSUPPORTED", "The file is a workbook or a ZIP archive", { hint: "Save it as CSV." });
   return start.startsWith("\xef\xbb\xbf") ? 3 : 0;
 }
 

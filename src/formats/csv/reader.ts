@@ -3,7 +3,7 @@ import type { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
 import type { Address } from "../../core/vector.js";
 import { advance, type TextPosition } from "../json/position.js";
-import type { Piece, Reject } from "../records.js";
+import { ENCODING_HINT, type Piece, type Reject } from "../records.js";
 import { CsvFlag, CsvProblem, ReaderWord } from "./abi.js";
 
 /** Plain data. */
@@ -37,7 +37,6 @@ export interface Flaw {
   readonly isFatal?: boolean;
 }
 
-export const ENCODING_HINT = `Name its encoding, as in "encoding" = 'windows-1252' or 'utf-16le', or save it as UTF-8.`;
 export const UNCLOSED = {
   reason: "A quoted cell is never closed",
   hint: `Close it, or if quotes are plain text in this file, set "quote" = ''.`,

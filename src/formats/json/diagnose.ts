@@ -1,6 +1,8 @@
 // Turns a problem that the parser found into an error that names its likely cause.
+
 import { VarietalError } from "../../core/errors.js";
 import type { Runtime } from "../../core/runtime.js";
+import { ENCODING_HINT } from "../records.js";
 import { MAX_DEPTH } from "../variant/encoding.js";
 import { isBlank, NEWLINE, rawText } from "./bytes.js";
 import type { JsonText, Progress } from "./parser.js";
@@ -20,7 +22,6 @@ interface Cause {
 
 const EXCERPT_SIDE_BYTES = 40;
 const FIX_RECORD = "Correct or remove this record.";
-const CONVERT = "Convert the file to UTF-8, for example with iconv.";
 
 const EXPECTED: Readonly<Record<Problem, string>> = {
   [Problem.None]: "nothing",
@@ -48,7 +49,7 @@ const FIXED_CAUSES: Readonly<Partial<Record<Problem, Cause>>> = {
     reason: "A JSON string has an invalid escape",
     hint: 'The escapes are \\" \\\\ \\/ \\b \\f \\n \\r \\t and \\u with four hex digits.',
   },
-  [Problem.BadUtf8]: { reason: "The JSON text is not UTF-8; it may be Latin-1 or Windows-1252", hint: CONVERT },
+  [Problem.BadUtf8]: { reason: "The JSON text is not UTF-8; it may be Latin-1 or Windows-1252", hint: ENCODING_HINT },
   [Problem.BadNumber]: {
     reason: "A JSON number is malformed",
     hint: "A number has no leading zero, and has digits after its sign, its point and its e.",
@@ -62,7 +63,7 @@ const FOREIGN_SYNTAX: readonly (Cause & { readonly pattern: RegExp })[] = [
   {
     pattern: /^(\xff\xfe|\xfe\xff|\0[^\0]\0|\0\0\0[^\0]|\0\0\xfe)/,
     reason: "The file is UTF-16 or UTF-32, not UTF-8",
-    hint: CONVERT,
+    hint: ENCODING_HINT,
   },
   { pattern: /^(\/[/*]|#)/, reason: "JSON has no comments", hint: "Remove the comment." },
   { pattern: /^'/, reason: "JSON has no single quotes", hint: "Put keys and strings in double quotes." },
@@ -109,6 +110,7 @@ function findCause(bytes: Uint8Array, { problem, problemAt }: Progress): Cause {
       hint: "A file that starts with so large an array is read as that one array. Give each its own file.",
     };
   }
+  if (problemAt === 0) return { reason, hint: `${FIX_RECORD} If this is a file of another kind, set its "format".` };
   const isListed = problem === Problem.ExpectedLineEnd && found === ",";
   return { reason, hint: isListed ? "Remove the commas between records, or put them all in [ ]." : FIX_RECORD };
 }
