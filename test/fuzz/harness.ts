@@ -93,6 +93,7 @@ export async function faultsOf(original: Uint8Array, count: number, read: Reader
     changedCount += Number(!isDeepStrictEqual(first, intact));
   }
   if (RUNS) console.log(`${changedCount} of ${run} mutants changed the outcome`);
+  expect(changedCount).toBeGreaterThan(0);
   expect(await outcomeOf(original, 0, 0xff)).toEqual(intact);
   return faults;
 }

@@ -43,7 +43,8 @@ beforeAll(async () => {
   await db.query(`CREATE TABLE t ${COLUMNS}; CREATE TABLE keyed ${COLUMNS} PRIMARY KEY (id)`);
   for (const name of ["t", "keyed"]) {
     await db.insert(name, rowsFrom(0, 60));
-    await db.query(`DELETE FROM ${name} WHERE id % 7 = 1 OR id > 45`);
+    // So few that maintenance leaves the segment alone.
+    await db.query(`DELETE FROM ${name} WHERE id IN (3, 4, 20)`);
     await db.insert(name, rowsFrom(40, 12), { idempotencyKey: "last" });
   }
   // Closing seals the log.
