@@ -1,5 +1,7 @@
 // Runs the statements that define, choose and list catalogs.
-import { type CatalogDefinition, type Catalogs, DEFAULT_CATALOG, redactProperties } from "../catalog/index.js";
+
+import { type Catalogs, DEFAULT_CATALOG } from "../catalog/index.js";
+import { spellCatalog } from "../catalog/spell-table.js";
 import type { Execution } from "../exec/execution.js";
 import { bindProperties } from "../plan/bind-constants.js";
 import type { StatementContext } from "../plan/statement-context.js";
@@ -49,18 +51,9 @@ export async function runCatalogStatement(
     }
     case "showCreateCatalog": {
       const definition = await catalogs.definitionOf(statement.name, signal);
-      return listAnswer(arena, { Catalog: [definition.name], "Create Catalog": [spell(definition)] });
+      return listAnswer(arena, { Catalog: [definition.name], "Create Catalog": [spellCatalog(definition)] });
     }
   }
-}
-
-function spell({ name, comment, properties }: CatalogDefinition): string {
-  const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&")}"`;
-  const pairs = Object.entries(redactProperties(properties)).map(
-    ([key, value]) => `  ${quoted(key)} = ${quoted(value)}`,
-  );
-  const commentLine = comment === undefined ? "" : `COMMENT ${quoted(comment)}\n`;
-  return `CREATE EXTERNAL CATALOG \`${name.replaceAll("`", "``")}\`\n${commentLine}PROPERTIES (\n${pairs.join(",\n")}\n)`;
 }
 
 /** Each part between two `%` is matched at its first chance, so no pattern can take long. */

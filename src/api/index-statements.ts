@@ -1,5 +1,7 @@
 // Runs CREATE, DROP and SHOW INDEX.
-import { findIndex, spellMeasures, spellSettings, spellTargets, withIndex } from "../catalog/index-definitions.js";
+
+import { findIndex, withIndex } from "../catalog/index-definitions.js";
+import { spellMeasures, spellSettings, spellTargets } from "../catalog/spell-index.js";
 import type { TableDefinition } from "../catalog/table-definition.js";
 import { sidecarsOf, tableIndexes } from "../catalog/table-indexes.js";
 import type { TableState } from "../catalog/table-state.js";

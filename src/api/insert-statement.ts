@@ -1,9 +1,9 @@
 // INSERT, and CREATE TABLE … AS SELECT.
 
 import { declaredDefinition } from "../catalog/alter-definition.js";
+import { columnNamed, findColumn } from "../catalog/column-paths.js";
 import { getByType } from "../catalog/hybrid.js";
 import type { ColumnDefinition, TableDefinition } from "../catalog/table-definition.js";
-import { columnNamed, findColumn } from "../catalog/table-properties.js";
 import { VarietalError } from "../core/errors.js";
 import { isInteger, sameType, VARIANT } from "../core/types.js";
 import { cast, mismatch, unify } from "../expr/coerce.js";

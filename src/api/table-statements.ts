@@ -8,11 +8,12 @@ import {
   withoutColumn,
   withPins,
 } from "../catalog/alter-definition.js";
+import { findColumn } from "../catalog/column-paths.js";
 import { OwnScan } from "../catalog/own-scan.js";
 import { spellTable, spellView } from "../catalog/spell-table.js";
 import { isStreamKey, type StreamProperties } from "../catalog/stream-properties.js";
 import type { TableDefinition } from "../catalog/table-definition.js";
-import { findColumn, withProperties } from "../catalog/table-properties.js";
+import { withProperties } from "../catalog/table-properties.js";
 import type { TableState } from "../catalog/table-state.js";
 import { VarietalError } from "../core/errors.js";
 import { tableExists } from "../ingest/add-rows.js";

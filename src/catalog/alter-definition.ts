@@ -1,4 +1,5 @@
 // What CREATE TABLE and ALTER TABLE make of a definition. Nothing here touches storage.
+
 import { invalid, VarietalError } from "../core/errors.js";
 import type { Field } from "../core/types.js";
 import { isDynamic, typeName, VARIANT } from "../core/types.js";
@@ -8,9 +9,10 @@ import { formatPath } from "../formats/variant/path-syntax.js";
 import { DOCUMENT_COLUMN } from "../segment/segment.js";
 import { tokenize } from "../sql/lexer.js";
 import type { AlterAction, ColumnSyntax, CreateTable, OrderSyntax } from "../sql/table-syntax.js";
+import { columnNamed, resolvePath } from "./column-paths.js";
 import { withIndex } from "./index-definitions.js";
 import { type ColumnDefinition, newDefinition, type TableDefinition } from "./table-definition.js";
-import { columnNamed, resolvePath, withProperties } from "./table-properties.js";
+import { withProperties } from "./table-properties.js";
 
 /** `selected` are the outputs of its query, if it has one. A table with no columns at all is one of JSON records. */
 export function declaredDefinition(

@@ -1,12 +1,13 @@
 // The rules that a table's definition meets before it is stored.
 
 import { invalid, VarietalError } from "../core/errors.js";
-import { DATETIME, isDynamic, isNumeric, typeName } from "../core/types.js";
-import { canCast } from "../expr/type-rules.js";
+import { isDynamic, isNumeric, typeName } from "../core/types.js";
+import { column } from "../expr/expression.js";
 import { DOCUMENT_COLUMN } from "../segment/segment.js";
+import { columnNamed } from "./column-paths.js";
 import { checkKeyRules } from "./key-rules.js";
-import type { TableDefinition } from "./table-definition.js";
-import { columnNamed } from "./table-properties.js";
+import type { TableDefinition, TimeColumn } from "./table-definition.js";
+import { epochMsOf, valueAt } from "./time-column.js";
 
 /** Paimon keeps these names for its own columns. */
 const SYSTEM_COLUMN = /^(_KEY_.*|_SEQUENCE_NUMBER|_VALUE_KIND|_LEVEL|_ROW_ID|rowkind)$/s;
@@ -33,17 +34,7 @@ export function checkDefinition(definition: TableDefinition): void {
       throw new VarietalError("TYPE_MISMATCH", `The column ${column} is ${typeName(type)}, which has no paths`);
     }
   }
-  const timeType = time?.path.length === 0 && columnNamed(definition, time.column).type;
-  if (timeType && time.unitNanos === undefined && time.pattern === undefined && isNumeric(timeType)) {
-    const hint = 'Say what it counts, as in "time_unit" = "ms", or give its "time_format".';
-    throw new VarietalError("TYPE_MISMATCH", `The time column ${time.column} is a number`, { hint });
-  }
-  if (timeType && !canCast(timeType, DATETIME) && !isNumeric(timeType)) {
-    throw new VarietalError(
-      "TYPE_MISMATCH",
-      `The time column ${time.column} is ${typeName(timeType)}, which holds no date`,
-    );
-  }
+  if (time) checkTime(definition, time);
   if (!time && (definition.retentionMs !== undefined || definition.segmentGranularity)) {
     throw invalid("Retention and segment_granularity need a time column", 'Set "time_column" too.');
   }
@@ -52,4 +43,24 @@ export function checkDefinition(definition: TableDefinition): void {
   if (!isHybrid && (definition.offlineRetentionMs ?? definition.realtimeRetentionMs) !== undefined)
     throw invalid("Only a hybrid table has a retention for each half", 'Set "retention".');
   checkKeyRules(definition);
+}
+
+/** A time that could not be read would keep the table from sealing the rows that it has acknowledged. */
+function checkTime(definition: TableDefinition, time: TimeColumn): void {
+  const whole = column(0, columnNamed(definition, time.column).type);
+  if (time.unitNanos === 0) throw invalid("The unit of a time column cannot be 0");
+  if (time.unitNanos === undefined && time.pattern === undefined && isNumeric(valueAt(whole, time.path).type)) {
+    const hint = 'Say what it counts, as in "time_unit" = "ms", or give its "time_format".';
+    throw new VarietalError("TYPE_MISMATCH", `The time column ${time.column} is a number`, { hint });
+  }
+  try {
+    epochMsOf(time, whole, { timeZone: "UTC" });
+  } catch (error) {
+    if (!(error instanceof VarietalError)) throw error;
+    throw new VarietalError(
+      error.code,
+      `The time column ${time.column} cannot be read. ${error.reason}`,
+      error.details,
+    );
+  }
 }

@@ -1,11 +1,11 @@
 // Keeps the definitions of a database's catalogs, or of its views. Each change creates the next of a run of numbered files, and each
 // file holds every definition. A writer that loses a number reads the winner's file and tries the next, so there is no lock.
+
 import { VarietalError } from "../core/errors.js";
 import { childOf, describeLocation, type Location } from "../storage/storage.js";
 import { collectBytes } from "../storage/stored-file.js";
+import { FORMAT_VERSION, unknownFormat } from "./format-version.js";
 import type { CatalogProperties } from "./secrets.js";
-
-const FORMAT_VERSION = 1;
 
 export interface CatalogDefinition {
   /** Tells it from any other that has had its name. */
@@ -118,10 +118,8 @@ function parseDefinitions<T>(kind: DefinitionKind<T>, bytes: Uint8Array, file: s
     // Reported below, with no text of the file.
   }
   const { formatVersion, [kind.name]: list } = content ?? {};
-  if (typeof formatVersion === "number" && formatVersion > FORMAT_VERSION) {
-    const reason = `The database is in format ${formatVersion}, and this version of Varietal reads ${FORMAT_VERSION}`;
-    throw new VarietalError("UNSUPPORTED", reason, { file, hint: "Upgrade Varietal." });
-  }
+  if (typeof formatVersion === "number" && formatVersion > FORMAT_VERSION)
+    throw unknownFormat("database", formatVersion, file);
   if (formatVersion === FORMAT_VERSION && Array.isArray(list) && list.every(kind.isValid)) return list;
   throw new VarietalError("IO_ERROR", `The database's list of ${kind.name} is damaged`, {
     file,

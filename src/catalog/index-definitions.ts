@@ -1,71 +1,20 @@
-// The indexes of a table's definition, to and from SQL.
+// Adds an index, as SQL declares it, to a table's definition.
+
 import { Layout } from "../core/abi.js";
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { isDynamic, isNumeric, layoutOf, type SqlType, typeName } from "../core/types.js";
-import {
-  INDEX_KINDS,
-  type IndexDefinition,
-  type IndexKind,
-  type IndexSettings,
-  spellMeasure,
-} from "../segment/indexes/definition.js";
+import { INDEX_KINDS, type IndexDefinition, type IndexKind } from "../segment/indexes/definition.js";
 import { Cursor } from "../sql/cursor.js";
 import type { IndexSyntax, MeasureSyntax } from "../sql/parse-index.js";
 import { parseList, parseSteps } from "../sql/parse-table-parts.js";
-import { quoteName, quoteText, spellSteps } from "../sql/quote.js";
-import type { ColumnPath, TableDefinition } from "./table-definition.js";
-import { columnNamed, resolvePath, stepsOf } from "./table-properties.js";
+import { columnNamed, resolvePath } from "./column-paths.js";
+import { settingsOf, UNSTARRED } from "./index-settings.js";
+import type { TableDefinition } from "./table-definition.js";
 import { canBeDimension, isMergeable, withParameter } from "./tree-definitions.js";
 
 /** StarRocks' name. */
 const BITMAP = "bitmap";
-
-interface Property {
-  readonly of: IndexKind;
-  readonly setting?: keyof IndexSettings;
-  /** Undefined if the text is no value of it. */
-  read(text: string): unknown;
-}
-
-const flag = (text: string): boolean | undefined => (/^(true|false)$/i.test(text) ? /t/i.test(text) : undefined);
-const words = (text: string): string[] => text.split(/[\s,]+/).filter(Boolean);
-const count = (text: string): number | undefined => (/^0*[1-9]\d{0,9}$/.test(text) ? +text : undefined);
-
-const UNSTARRED = "skip_star_nodes";
-
-const PROPERTIES = new Map<string, Property>([
-  ["case_sensitive", { of: "text", setting: "caseSensitive", read: flag }],
-  ["match_all", { of: "text", setting: "needsAll", read: flag }],
-  ["stop_words_include", { of: "text", setting: "addedStopWords", read: words }],
-  ["stop_words_exclude", { of: "text", setting: "removedStopWords", read: words }],
-  ["fpp", { of: "bloom", setting: "falsePositives", read: (text) => (+text >= 1e-9 && +text < 1 ? +text : undefined) }],
-  // The cells of the index serve every radius.
-  ["resolution", { of: "h3", read: words }],
-  ["resolutions", { of: "h3", read: words }],
-  ["max_leaf_records", { of: "star_tree", setting: "maxLeafRecords", read: count }],
-  ["max_cardinality", { of: "star_tree", setting: "maxCardinality", read: count }],
-  // `withIndex` finds these among the dimensions.
-  [UNSTARRED, { of: "star_tree", read: words }],
-]);
-
-function invalid(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
-
-export function settingsOf(kind: IndexKind, properties: Readonly<Record<string, string>>): IndexSettings {
-  const settings = Object.entries(properties).flatMap(([name, text]) => {
-    const property = PROPERTIES.get(name.toLowerCase());
-    if (property?.of !== kind) {
-      const names = [...PROPERTIES].flatMap(([known, { of }]) => (of === kind ? known : []));
-      throw invalid(`This kind of index has no property ${name}`, `It has ${names.join(", ") || "none"}.`);
-    }
-    const value = property.read(text);
-    if (value === undefined) throw invalid(`The property ${name} of an index cannot be ${text}`);
-    return property.setting ? [[property.setting, value]] : [];
-  });
-  return Object.fromEntries(settings);
-}
 
 /** Whether an index of this kind can find anything in such values. */
 export function canIndex(kind: IndexKind, type: SqlType, isCoordinate = false): boolean {
@@ -141,37 +90,4 @@ function asTree(
   );
   if (unstarred.includes(-1)) throw invalid(`${UNSTARRED} must name dimensions of the star-tree`);
   return { ...index, measures, settings: { ...index.settings, unstarred } };
-}
-
-export function spellTargets(
-  definition: TableDefinition,
-  { targets }: Pick<IndexDefinition, "targets">,
-  quote = quoteName,
-): string {
-  return targets.map((target: ColumnPath) => spellSteps(stepsOf(definition, target), quote)).join(", ");
-}
-
-export function spellSettings(definition: TableDefinition, { settings, targets }: IndexDefinition): string {
-  const pairs = [...PROPERTIES].flatMap(([name, { setting }]) =>
-    setting && settings[setting] !== undefined ? `${quoteText(name)} = ${quoteText(`${settings[setting]}`)}` : [],
-  );
-  const unstarred = spellTargets(definition, { targets: settings.unstarred?.map((place) => targets[place]) ?? [] });
-  return [...pairs, ...(unstarred ? [`${quoteText(UNSTARRED)} = ${quoteText(unstarred)}`] : [])].join(", ");
-}
-
-/** A star-tree's AGGREGATE clause, with a space before it. */
-export function spellMeasures(
-  definition: TableDefinition,
-  { measures = [] }: IndexDefinition,
-  quote = quoteName,
-): string {
-  const spell = (target: ColumnPath): string => spellTargets(definition, { targets: [target] }, quote);
-  return measures.length > 0 ? ` AGGREGATE (${measures.map((each) => spellMeasure(each, spell)).join(", ")})` : "";
-}
-
-/** As it stands among the columns of CREATE TABLE. */
-export function spellIndex(definition: TableDefinition, index: IndexDefinition): string {
-  const settings = spellSettings(definition, index);
-  const head = `  INDEX ${quoteName(index.name)} (${spellTargets(definition, index)}) USING ${index.kind.toUpperCase()}${spellMeasures(definition, index)}`;
-  return settings ? `${head} (${settings})` : head;
 }

@@ -1,8 +1,9 @@
 // Reads and spells the words and the names of columns in a table's properties.
-import { invalid, VarietalError } from "../core/errors.js";
-import { didYouMean } from "../core/nearest.js";
+
+import { invalid } from "../core/errors.js";
 import { Cursor } from "../sql/cursor.js";
 import { quoteName } from "../sql/quote.js";
+import { columnNamed } from "./column-paths.js";
 import type { ColumnDefinition, TableDefinition } from "./table-definition.js";
 
 export interface Property {
@@ -10,21 +11,6 @@ export interface Property {
   set(text: string, definition: TableDefinition): Partial<TableDefinition>;
   /** Undefined if it has its default. */
   show(definition: TableDefinition): string | undefined;
-}
-
-/** A table's columns differ in more than case. */
-export function findColumn({ columns }: Pick<TableDefinition, "columns">, name: string): ColumnDefinition | undefined {
-  return columns.find((column) => column.name.toLowerCase() === name.toLowerCase());
-}
-
-export function columnNamed(definition: Pick<TableDefinition, "columns">, name: string): ColumnDefinition {
-  const column = findColumn(definition, name);
-  if (column) return column;
-  const hint = didYouMean(
-    name,
-    definition.columns.map((each) => each.name),
-  );
-  throw new VarietalError("UNKNOWN_COLUMN", `The table has no column ${name}`, { hint });
 }
 
 /** Each item starts with the name of a column. Undefined for empty text. */

@@ -1,3 +1,4 @@
+// Keeps the secrets among a catalog's or a stream's properties from being shown or stored.
 import { invalid, VarietalError } from "../core/errors.js";
 import type { Environment } from "../storage/options.js";
 import { schemeOf } from "../storage/stores.js";
@@ -9,10 +10,19 @@ export type CatalogProperties = Readonly<Record<string, string>>;
 const SECRET_KEY =
   /^(?!.*(ssl\..*\.(location|type)|credentials\.source)$).*?(secret|passw|pwd|credential|key|jaas|user\.info|token\s*$|(^|\.)(header|sas)\.)/is;
 const LOCATION_KEY = /(^|\.)(warehouse|uri|rest\.url)$/i;
+const ADDRESS_KEY = /(uri|url|endpoint|address)$/i;
 const REFERENCE = /^\$\{(?:env:)?([A-Za-z_]\w*)\}$/;
 
+/** Settings are trimmed before use, and an address may leave out its scheme. `value` itself if it has no secret. */
+function withoutUrlSecrets(key: string, value: string): string {
+  const url = value.trim();
+  const scheme = ADDRESS_KEY.test(key) && !url.includes("://") ? "https://" : "";
+  const safe = withoutSecrets(scheme + url).slice(scheme.length);
+  return safe === url ? value : safe;
+}
+
 export function isLiteralSecret(key: string, value: string): boolean {
-  return value !== "" && !REFERENCE.test(value) && (SECRET_KEY.test(key) || withoutSecrets(value) !== value);
+  return value !== "" && !REFERENCE.test(value) && (SECRET_KEY.test(key) || withoutUrlSecrets(key, value) !== value);
 }
 
 function mapValues(properties: CatalogProperties, change: (value: string, key: string) => string): CatalogProperties {
@@ -23,7 +33,7 @@ function mapValues(properties: CatalogProperties, change: (value: string, key: s
 export function redactProperties(properties: CatalogProperties): CatalogProperties {
   return mapValues(properties, (value, key) => {
     if (!isLiteralSecret(key, value)) return value;
-    return SECRET_KEY.test(key) ? "******" : withoutSecrets(value);
+    return SECRET_KEY.test(key) ? "******" : withoutUrlSecrets(key, value);
   });
 }
 
@@ -38,7 +48,7 @@ export function storableProperties(
   const variables = new Map<string, string>();
   const stored = mapValues(properties, (value, key) => {
     if (!isLiteralSecret(key, value)) return value;
-    if (!SECRET_KEY.test(key) && !LOCATION_KEY.test(key)) return withoutSecrets(value);
+    if (!SECRET_KEY.test(key) && !LOCATION_KEY.test(key)) return withoutUrlSecrets(key, value);
     variables.set(key, `VARIETAL_${catalog}_${key}`.replace(/\W/g, "_").toUpperCase());
     return `\${${variables.get(key)}}`;
   });

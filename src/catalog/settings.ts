@@ -1,3 +1,4 @@
+// Reads an external catalog's properties, which StarRocks, Paimon and Hadoop each name in their own way.
 import { invalid, notSupported } from "../core/errors.js";
 import type { StorageOptions } from "../storage/options.js";
 import { type Stores, schemeOf } from "../storage/stores.js";
@@ -71,9 +72,10 @@ export function parseSettings(properties: CatalogProperties): Settings {
 export function withAbsoluteWarehouse(properties: CatalogProperties, stores: Stores): CatalogProperties {
   if (parseSettings(properties).get("paimon.catalog.type")?.toLowerCase() !== "filesystem") return properties;
   const entries = Object.entries(properties).map(([key, value]) => {
-    const isPath = /(^|\.)warehouse$/.test(key) && /^[^\s$]/.test(value) && schemeOf(value) === "file";
-    const { storage, path } = isPath ? stores.resolve(value.trim()) : { storage: undefined, path: value };
-    return [key, storage?.localPath?.(path) ?? value];
+    const location = value.trim();
+    if (!/(^|\.)warehouse$/.test(key) || !/^[^$]/.test(location) || schemeOf(location) !== "file") return [key, value];
+    const { storage, path } = stores.resolve(location);
+    return [key, storage.localPath?.(path) ?? value];
   });
   return Object.fromEntries(entries);
 }

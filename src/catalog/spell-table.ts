@@ -1,15 +1,19 @@
-// The SQL that would make a table or a view again.
+// The SQL that would make a table, a view or a catalog again.
+
 import { quoteName, quoteText, spellColumnType, spellSteps } from "../sql/quote.js";
-import { spellIndex } from "./index-definitions.js";
+import { stepsOf } from "./column-paths.js";
+import type { CatalogDefinition } from "./definitions.js";
+import { redactProperties } from "./secrets.js";
+import { spellIndex } from "./spell-index.js";
 import type { ColumnDefinition, ColumnPath, TableDefinition } from "./table-definition.js";
-import { propertiesOf, stepsOf } from "./table-properties.js";
+import { propertiesOf } from "./table-properties.js";
 import type { ViewDefinition } from "./views.js";
 
-export function spellProperties(properties: readonly (readonly [string, string])[]): string {
+function spellProperties(properties: readonly (readonly [string, string])[]): string {
   return `PROPERTIES (\n${properties.map(([key, text]) => `  ${quoteText(key)} = ${quoteText(text)}`).join(",\n")}\n)`;
 }
 
-export function spellComment(comment: string | undefined): string | undefined {
+function spellComment(comment: string | undefined): string | undefined {
   return comment === undefined ? undefined : `COMMENT ${quoteText(comment)}`;
 }
 
@@ -47,4 +51,10 @@ export function spellView({ name, columns, comment, sql }: ViewDefinition): stri
     spellComment(comment),
   ];
   return `${parts.filter(Boolean).join(" ")} AS ${sql}`;
+}
+
+/** Without its secrets. */
+export function spellCatalog({ name, comment, properties }: CatalogDefinition): string {
+  const shown = spellProperties(Object.entries(redactProperties(properties)));
+  return [`CREATE EXTERNAL CATALOG ${quoteName(name)}`, spellComment(comment), shown].filter(Boolean).join("\n");
 }

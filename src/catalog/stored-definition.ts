@@ -1,14 +1,13 @@
 // A table's definition as a Paimon schema. What Paimon has no place for is kept in `varietal.*` options.
-import { VarietalError } from "../core/errors.js";
+
 import { sameType } from "../core/types.js";
 import { badTable } from "../formats/paimon/failures.js";
 import type { TableSchema } from "../formats/paimon/index.js";
 import { parseSchema } from "../formats/paimon/schema.js";
 import { parseType } from "../formats/paimon/types.js";
 import { spellType } from "../formats/paimon-writer/schema.js";
+import { FORMAT_VERSION, unknownFormat } from "./format-version.js";
 import { type ColumnDefinition, newDefinition, type TableDefinition } from "./table-definition.js";
-
-const FORMAT_VERSION = 1;
 
 export const VERSION_OPTION = "varietal.format-version";
 /** Tells a table from any other that has had its name. Each of its snapshots has it as a property too. */
@@ -41,7 +40,6 @@ const OPTION_NAMES: Readonly<Record<Exclude<keyof TableDefinition, "columns" | "
   indexes: "varietal.indexes",
   ingestion: "varietal.ingestion",
   streams: "varietal.streams",
-  pinot: "varietal.pinot",
 };
 
 const PAIMON_OPTIONS = {
@@ -56,10 +54,7 @@ const PAIMON_OPTIONS = {
 /** Another engine's table gets its columns and nothing else. */
 export function definitionOf({ fields, options, comment }: TableSchema, file: string): TableDefinition {
   const version = options.get(VERSION_OPTION);
-  if (version !== undefined && version !== `${FORMAT_VERSION}`) {
-    const reason = `The table is in format ${version}, and this version of Varietal reads ${FORMAT_VERSION}`;
-    throw new VarietalError("UNSUPPORTED", reason, { file, hint: "Upgrade Varietal." });
-  }
+  if (version !== undefined && version !== `${FORMAT_VERSION}`) throw unknownFormat("table", version, file);
   const parse = (name: string) => {
     try {
       return version && options.has(name) ? JSON.parse(options.get(name) as string) : undefined;
@@ -110,7 +105,7 @@ export function encodeSchema(
 }
 
 /** As it is read back, down to the order of its keys. */
-export function asStored(definition: TableDefinition): TableDefinition {
+export function asReadBack(definition: TableDefinition): TableDefinition {
   return definitionOf(decodeSchema(encodeSchema(0, definition, undefined)), "");
 }
 

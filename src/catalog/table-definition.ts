@@ -56,7 +56,7 @@ export interface Ingestion {
 }
 
 export type MergeStrategy =
-  ("overwrite" | "force_overwrite" | "ignore" | "increment" | "max" | "min") | ("append" | "union" | "merge");
+  "overwrite" | "force_overwrite" | "ignore" | "increment" | "max" | "min" | "append" | "union" | "merge";
 
 /** What a record does to the row that its primary key has. */
 export interface Upsert {
@@ -95,14 +95,8 @@ export interface TableDefinition {
   readonly pins: readonly ShreddingPin[];
   readonly indexes?: readonly IndexDefinition[];
   readonly ingestion: Ingestion;
-  /** See stream-properties.ts. */
+  /** Under Pinot's keys, with no secret written out. */
   readonly streams?: Readonly<Record<string, string>>;
-  /** For a table made from Pinot's JSON: its configs' settings of indexes, keys and retention, as written. */
-  readonly pinot?: {
-    readonly primaryKeyColumns: readonly string[];
-    readonly offline?: Readonly<Record<string, unknown>>;
-    readonly realtime?: Readonly<Record<string, unknown>>;
-  };
 }
 
 /** Columns are nullable unless they say otherwise, and are numbered from 0. */

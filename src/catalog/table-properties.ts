@@ -5,45 +5,20 @@ import { didYouMean } from "../core/nearest.js";
 import type { Path } from "../core/path.js";
 import { parseSize } from "../core/size.js";
 import { validateTimeZone } from "../core/time-zone.js";
-import { DOCUMENT_COLUMN } from "../segment/segment.js";
 import { Cursor } from "../sql/cursor.js";
 import { parseSteps } from "../sql/parse-table-parts.js";
 import { spellSteps } from "../sql/quote.js";
-import { columnNamed, findColumn, listOf, oneOf, type Property, quoteIfOdd } from "./property-text.js";
+import { findColumn, resolvePath, stepsOf } from "./column-paths.js";
+import { INGESTION_PROPERTY } from "./ingestion-property.js";
+import { listOf, oneOf, type Property, quoteIfOdd } from "./property-text.js";
 import { isStreamKey, withStreamProperties } from "./stream-properties.js";
-import type { ColumnDefinition, ColumnPath, TableDefinition, TimeColumn } from "./table-definition.js";
+import type { ColumnDefinition, TableDefinition, TimeColumn } from "./table-definition.js";
+import { NANOS_PER_MS, parseNanos, spellNanos } from "./time-lengths.js";
 import { UPSERT_PROPERTIES } from "./upsert-properties.js";
-
-export { columnNamed, findColumn };
 
 /** StarRocks' settings for placing and storing data in a cluster. None changes a table's rows. */
 const IGNORED =
   /^(replicat(ion_num|ion_allocation|ed_storage)|storage_(medium|format|volume|cooldown_\w+)|in_memory|(enable_)?persistent_index(_type)?|compression|(fast_schema_evolution|light_schema_change)|bloom_filter_columns|colocate_with|write_quorum|bucket_size|datacache\.\w+|enable_async_write_back|file_bundling)$/;
-
-/** In nanoseconds, the largest first. */
-const UNITS: readonly (readonly [symbol: string, word: string, nanos: number])[] = [
-  ["d", "day", 864e11],
-  ["h", "hour", 36e11],
-  ["m", "minute", 6e10],
-  ["s", "second", 1e9],
-  ["ms", "millisecond", 1e6],
-  ["us", "microsecond", 1e3],
-  ["ns", "nanosecond", 1],
-];
-const NANOS_PER_MS = 1e6;
-
-function parseNanos(text: string): number {
-  const [, count, unit] = /^\s*(\d{1,9})?\s*([a-z]+)\s*$/.exec(text.toLowerCase()) ?? [];
-  const nanos = UNITS.find(([symbol, word]) => [symbol, word, `${word}s`].includes(unit))?.[2];
-  if (nanos === undefined)
-    throw invalid(`${text} is not a length of time`, "Write a whole number and one of d, h, m, s, ms, us and ns.");
-  return Number(count ?? 1) * nanos;
-}
-
-function spellNanos(nanos: number): string {
-  const [symbol, , unit] = UNITS.find(([, , size]) => nanos % size === 0) ?? UNITS[UNITS.length - 1];
-  return `${nanos / unit}${symbol}`;
-}
 
 function duration(
   key: "retentionMs" | `${"offline" | "realtime"}RetentionMs` | "graceMs" | "sealAgeMs",
@@ -149,18 +124,7 @@ const PROPERTIES: Readonly<Record<string, Property>> = {
   unknown_keys: choice("unknownKeys", ["keep", "drop", "fail"]),
   dimension_columns: withRole("dimension"),
   metric_columns: withRole("metric"),
-  ingestion: {
-    set(text) {
-      try {
-        const ingestion = JSON.parse(text || "{}");
-        if (ingestion.constructor === Object) return { ingestion };
-      } catch {
-        // Reported below.
-      }
-      throw invalid("It must be a JSON object, as SHOW CREATE TABLE prints it");
-    },
-    show: ({ ingestion }) => JSON.stringify(ingestion).replace(/^\{\}$/, "") || undefined,
-  },
+  ingestion: INGESTION_PROPERTY,
 };
 
 export function withProperties(
@@ -192,21 +156,6 @@ export function propertiesOf(definition: TableDefinition): [name: string, text: 
     return text === undefined ? [] : [[name, text]];
   });
   return [...named, ...Object.entries(definition.streams ?? {})];
-}
-
-/** As in a query, a first step that is no column is a key of `_doc`. */
-export function resolvePath(definition: TableDefinition, steps: Path): ColumnPath {
-  const first = `${steps[0]}`;
-  const isKey = !findColumn(definition, first) && definition.columns.some(({ name }) => name === DOCUMENT_COLUMN);
-  return isKey
-    ? { column: DOCUMENT_COLUMN, path: steps }
-    : { column: columnNamed(definition, first).name, path: steps.slice(1) };
-}
-
-/** The shortest steps that `resolvePath` takes to the same place. */
-export function stepsOf(definition: TableDefinition, { column, path }: ColumnPath): Path {
-  const isBare = column === DOCUMENT_COLUMN && typeof path[0] === "string" && !findColumn(definition, path[0]);
-  return isBare ? path : [column, ...path];
 }
 
 /** Inside a property's quotes, `@timestamp` and `event-time` need no backticks. */

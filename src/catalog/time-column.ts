@@ -1,4 +1,5 @@
 // What a table's time column says, as milliseconds since 1970 in UTC.
+
 import type { Path } from "../core/path.js";
 import { BIGINT, DATETIME, DOUBLE, isDynamic, isFloating, VARCHAR } from "../core/types.js";
 import { cast, toBigint, toDateTime } from "../expr/coerce.js";
@@ -10,8 +11,8 @@ import { bigint } from "../functions/kernel-call.js";
 import { millisFrom } from "../functions/pinot/time-formats.js";
 import { definitionOf } from "../functions/registry.js";
 import type { TimeColumn } from "./table-definition.js";
+import { NANOS_PER_MS } from "./time-lengths.js";
 
-const NANOS_PER_MS = 1e6;
 const [FIRST_MS, LAST_MS] = [-62_167_219_200_000, 253_402_300_799_999];
 
 /** The functions that are used here ask no more of their context. */
@@ -29,7 +30,7 @@ export function epochMsOf(time: TimeColumn, column: Expr, { timeZone }: { readon
     const utc = utcTimeOf(time, value, { timeZone });
     return call("div", BIGINT, [apply("date_trunc", [literal(VARCHAR, "millisecond"), utc]), bigint(1000)]);
   }
-  if (time.unitNanos < NANOS_PER_MS && !isFloating(value.type)) {
+  if (time.unitNanos < NANOS_PER_MS && NANOS_PER_MS % time.unitNanos === 0 && !isFloating(value.type)) {
     // A double would round away the last digits of a count of nanoseconds.
     const [count, perMs] = [toBigint(value), bigint(NANOS_PER_MS / time.unitNanos)];
     const beyond = arithmetic("mod", arithmetic("+", arithmetic("mod", count, perMs), perMs), perMs);

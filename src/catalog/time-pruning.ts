@@ -1,13 +1,14 @@
 // Rules segments out by the range of their time column, which may be a path or text that no other statistics cover.
+
 import type { Condition } from "../core/scan-request.js";
 import { mayPass } from "../formats/parquet/comparison.js";
 import type { Extreme } from "../formats/parquet/statistics.js";
 import { type TableDefinition, timeKeyOf } from "./table-definition.js";
-import type { SegmentFacts } from "./table-state.js";
+import type { SegmentFacts, SegmentTimes } from "./table-state.js";
+import { NANOS_PER_MS } from "./time-lengths.js";
 
-type Test = (time: NonNullable<SegmentFacts["time"]>) => boolean;
+type Test = (time: SegmentTimes) => boolean;
 
-const NANOS_PER_MS = 1_000_000;
 /** Makes a comparison allow for any time zone but UTC. */
 const INSTANT = { element: { annotation: { kind: "TIMESTAMP", unit: "us", utc: true } } } as const;
 

@@ -1,6 +1,7 @@
 // The properties of a table with a primary key.
+import { columnNamed } from "./column-paths.js";
 import { MERGE_STRATEGIES } from "./key-rules.js";
-import { columnNamed, listOf, oneOf, type Property, quoteIfOdd } from "./property-text.js";
+import { listOf, oneOf, type Property, quoteIfOdd } from "./property-text.js";
 import type { MergeStrategy, TableDefinition, Upsert } from "./table-definition.js";
 
 function strategyNamed(text: string): MergeStrategy {

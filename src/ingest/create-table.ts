@@ -1,6 +1,6 @@
 // Creates a table. One that is made for some rows is pending, and so seen by nobody, until they are its first snapshot.
 import type { TableName } from "../catalog/own-table.js";
-import { asStored } from "../catalog/stored-definition.js";
+import { asReadBack } from "../catalog/stored-definition.js";
 import type { TableDefinition } from "../catalog/table-definition.js";
 import { ABANDONED, type TableState } from "../catalog/table-state.js";
 import type { Warehouse } from "../catalog/warehouse.js";
@@ -26,7 +26,7 @@ export async function createTable(
     const state = created ?? (await warehouse.table(name).newest(execution.signal));
     if (!created && state?.exists) return undefined;
     if (!state || state.isAbandoned) continue;
-    if (!created && JSON.stringify(state.definition) !== JSON.stringify(asStored(definition))) {
+    if (!created && JSON.stringify(state.definition) !== JSON.stringify(asReadBack(definition))) {
       await commitFirst(execution, state, { [ABANDONED]: true });
       continue;
     }

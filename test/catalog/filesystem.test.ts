@@ -111,6 +111,8 @@ describe("catalog properties", () => {
     "aws.s3.secret_key": "hush",
     "fs.azure.sas.container": "hush",
     "jdbc.pwd": "hush",
+    uri: " https://host.test/?sig=hush",
+    "aws.s3.endpoint": "me:hush@host.test:9000",
     "paimon.catalog.warehouse": "https://me:hush@host.test/w?sig=hush",
   };
 
@@ -120,7 +122,7 @@ describe("catalog properties", () => {
       expect(JSON.stringify(safe)).not.toContain("hush");
       expect(Object.entries(safe).slice(0, 3)).toEqual(Object.entries(properties).slice(0, 3));
     }
-    expect(variables.size).toBe(7);
+    expect(variables.size).toBe(8);
     expect(stored["aws.s3.secret_key"]).toBe(reference("VARIETAL_LAKE_AWS_S3_SECRET_KEY"));
     expect(variables.get("token")).toBe("VARIETAL_LAKE_TOKEN");
   });

@@ -8,9 +8,9 @@ test("SHOW CREATE TABLE gives SQL that makes the same table, and DESC its column
   const db = await openForTest();
   await db.query(`CREATE TABLE t (id BIGINT NOT NULL COMMENT 'it''s "the" key', \`a b\` DECIMAL(18,2), tags ARRAY<STRING>, v VARIANT)
     COMMENT 'orders' DISTRIBUTED BY HASH(id) BUCKETS 4 ORDER BY (v.shop, id DESC)
-    PROPERTIES ("replication_num" = "3", "time_column" = "v.meta.ts", "time_unit" = "s", "retention" = "30d")`);
+    PROPERTIES ("replication_num" = "3", "time_column" = "v.meta.ts", "time_unit" = "s", "retention" = "999999999d")`);
   const [[, sql]] = await tuples(db, "SHOW CREATE TABLE t");
-  expect(sql).toMatch(/"time_column" = "v.meta.ts".*"retention" = "30d"/s);
+  expect(sql).toMatch(/"time_column" = "v.meta.ts".*"retention" = "999999999d"/s);
   await db.query(`DROP TABLE t; ${sql}`);
   expect(await tuples(db, "SHOW CREATE TABLE t")).toEqual([["t", sql]]);
   const { rows } = await db.query("DESC t");
@@ -28,6 +28,14 @@ test.each([
   [`CREATE TABLE u (id INT) PROPERTIES ("retention" = "1d")`, "INVALID_ARGUMENT"],
   [`CREATE TABLE u (id INT) PROPERTIES ("time_column" = "ts")`, "UNKNOWN_COLUMN"],
   [`CREATE TABLE u (id INT) PROPERTIES ("time_column" = "id")`, "TYPE_MISMATCH"],
+  [`CREATE TABLE u (at DATE) PROPERTIES ("time_column" = "at", "retention" = "6M")`, "INVALID_ARGUMENT"],
+  [`CREATE TABLE u (s STRUCT<at BIGINT>) PROPERTIES ("time_column" = "s.at")`, "TYPE_MISMATCH"],
+  [`CREATE TABLE u (at DATETIME) PROPERTIES ("time_column" = "at", "time_unit" = "s")`, "TYPE_MISMATCH"],
+  ["CREATE TABLE u (s STRUCT<a INT>) ORDER BY (s.b)", "UNKNOWN_COLUMN"],
+  [`ALTER TABLE t SET ("time_column" = "id", "time_unit" = "0ms")`, "INVALID_ARGUMENT"],
+  [`ALTER TABLE t SET ("time_column" = "extra", "time_format" = "qqq")`, "INVALID_ARGUMENT"],
+  [`ALTER TABLE t SET ("ingestion" = '{"transforms": 5}')`, "INVALID_ARGUMENT"],
+  [`ALTER TABLE t SET ("ingestion" = '{"dropWhen": 3}')`, "INVALID_ARGUMENT"],
   ["CREATE VIEW t AS SELECT 1", "ALREADY_EXISTS"],
   ["CREATE VIEW v AS SELECT nothing FROM t", "UNKNOWN_COLUMN"],
   ["ALTER TABLE t ADD COLUMN n INT NOT NULL", "INVALID_ARGUMENT"],
@@ -49,6 +57,13 @@ test.each([
   await expect(db.query(sql)).rejects.toMatchObject(failure(code));
   expect((await db.query("SELECT * FROM t")).rows).toEqual([{ id: 1, extra: 2 }]);
   expect(await tuples(db, "SHOW TABLES")).toEqual([["t"]]);
+});
+
+test("a definition finds a STRUCT's field in any case, as a query does", async () => {
+  const db = await openForTest({ threads: 1 });
+  await db.query("CREATE TABLE t (s STRUCT<a INT>) ORDER BY (s.A)");
+  await db.load("t", lines([2, 3, 1].map((a) => ({ s: { a } }))));
+  expect(await tuples(db, "SELECT s.A FROM t")).toEqual([[1], [2], [3]]);
 });
 
 test("NOT NULL refuses a whole load", async () => {

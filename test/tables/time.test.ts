@@ -10,6 +10,7 @@ test.each([
   ["ISO text", "", iso],
   ["seconds", "s", (ms: number) => ms / 1000],
   ["microseconds", "us", (ms: number) => ms * 1000],
+  ["a unit that does not divide a millisecond", "300us", (ms: number) => (ms * 10) / 3],
 ])("a time path in %s prunes segments, and no rows", async (_, unit, spell) => {
   const db = await openForTest({ threads: 1 });
   await db.query(

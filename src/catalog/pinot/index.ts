@@ -5,10 +5,11 @@ import { nanosOf } from "../../functions/pinot/epoch.js";
 import { storableProperties } from "../secrets.js";
 import { joinStreams } from "../stream-properties.js";
 import type { TableDefinition } from "../table-definition.js";
+import { NANOS_PER_MS } from "../time-lengths.js";
 import { sealingOf, streamsIn } from "./flush.js";
-import { readIndexes } from "./indexes.js";
+import { indexTypesOf, readIndexes } from "./indexes.js";
 import { readIngestion } from "./ingestion.js";
-import { type Json, Section } from "./lenient.js";
+import { Section } from "./lenient.js";
 import { type PinotSchema, readSchema } from "./schema.js";
 import { readUpsert } from "./upsert.js";
 
@@ -18,17 +19,6 @@ export interface PinotTable {
   /** An OFFLINE and a REALTIME one make a hybrid table: in an array, or as `{ OFFLINE, REALTIME }`. */
   readonly config?: object | string | readonly (object | string)[];
 }
-
-/** The sections that hold settings of indexes, keys and retention. */
-const KEPT_SECTIONS = [
-  "segmentsConfig",
-  "tableIndexConfig",
-  "fieldConfigList",
-  "ingestionConfig",
-  "upsertConfig",
-  "dedupConfig",
-  "isDimTable",
-];
 
 export function readPinotTable(table: PinotTable): { name: string; definition: TableDefinition; warnings: string[] } {
   const written = Section.parse(table.schema, "schema");
@@ -61,9 +51,8 @@ export function readPinotTable(table: PinotTable): { name: string; definition: T
   const [retentionMs, realtimeRetentionMs] = time ? retentions : [];
 
   const definition: TableDefinition = {
-    columns: schema.columns.map((each, id) => ({
+    columns: schema.columns.map((each) => ({
       ...each,
-      id,
       isNullable: each.isNullable && !primaryKey.includes(each.name),
       role: each.name === time?.column ? "time" : each.role,
     })),
@@ -80,18 +69,9 @@ export function readPinotTable(table: PinotTable): { name: string; definition: T
     // Rows could hardly ever be merged if each kept the rest of its record.
     unknownKeys: ingestion.rollUp ? "drop" : "keep",
     pins: [],
-    indexes: readIndexes(
-      configs,
-      schema.columns.map((each, id) => ({ ...each, id })),
-      warn,
-    ),
+    indexes: readIndexes(configs, schema.columns, warn),
     ingestion,
     streams: realtime && streamsOf(name, realtime, warn),
-    pinot: {
-      primaryKeyColumns,
-      offline: offline && kept(offline),
-      realtime: realtime && kept(realtime),
-    },
   };
   return { name, definition, warnings: [...warnings] };
 }
@@ -151,13 +131,12 @@ function retentionOf(config: Section, isOffline: boolean): number | undefined {
     segments.word("segmentPushType");
   const [unit, count] = [segments.word("retentionTimeUnit"), segments.count("retentionTimeValue")];
   return unit && count && !(isOffline && push === "REFRESH")
-    ? Math.ceil((count * Number(nanosOf(unit))) / 1e6)
+    ? Math.ceil((count * Number(nanosOf(unit))) / NANOS_PER_MS)
     : undefined;
 }
 
 function sortedColumns(config: Section): string[] {
-  const isSorted = (field: Section) => [...field.texts("indexType"), ...field.texts("indexTypes")].includes("SORTED");
-  const fields = config.sections("fieldConfigList").filter(isSorted);
+  const fields = config.sections("fieldConfigList").filter((field) => indexTypesOf(field).includes("sorted"));
   return [
     ...config.section("tableIndexConfig").texts("sortedColumn"),
     ...fields.map((field) => field.required("name")),
@@ -172,11 +151,4 @@ function streamsOf(table: string, config: Section, warn: (warning: string) => vo
   const { properties, variables } = storableProperties(table, joinStreams(maps));
   for (const [name, variable] of variables) warn(`${name} is a secret, and is not stored. Set ${variable} to it.`);
   return Object.keys(properties).length > 0 ? properties : undefined;
-}
-
-/** Without the flat maps of streams and batch sources, in which secrets stand. */
-function kept(config: Section): Json {
-  const sections = Object.fromEntries(KEPT_SECTIONS.map((key) => [key, config.json[key]]));
-  const isLeftOut = /^(tierOverwrites|batchConfigMaps|streamConfigs|streamConfigMaps)$/;
-  return JSON.parse(JSON.stringify(sections, (key, value) => (isLeftOut.test(key) ? undefined : value)));
 }

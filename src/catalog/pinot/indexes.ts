@@ -1,7 +1,8 @@
 // The indexes that table configs declare, in any mix of Pinot's three spellings.
 
 import { INDEX_KINDS, type IndexDefinition, type IndexKind } from "../../segment/indexes/definition.js";
-import { canIndex, settingsOf } from "../index-definitions.js";
+import { canIndex } from "../index-definitions.js";
+import { settingsOf } from "../index-settings.js";
 import type { ColumnDefinition } from "../table-definition.js";
 import { Section } from "./lenient.js";
 import { readTrees } from "./trees.js";
@@ -28,6 +29,11 @@ const SETTINGS: Partial<Record<IndexKind, readonly (readonly string[])[]>> = {
 
 type Mention = readonly [kind: IndexKind, column: string, settings: Section];
 
+/** Of an item of `fieldConfigList`, in lower case. */
+export function indexTypesOf(field: Section): string[] {
+  return [...field.texts("indexType"), ...field.texts("indexTypes")].map((type) => type.toLowerCase());
+}
+
 /** Later ones override earlier ones. */
 function mentionsIn(config: Section): Mention[] {
   const lists = config.section("tableIndexConfig");
@@ -47,7 +53,7 @@ function mentionsIn(config: Section): Mention[] {
     ]),
     ...config.sections("fieldConfigList").flatMap((field) => {
       const [column, indexes] = [field.required("name"), field.section("indexes")];
-      const types = [...field.texts("indexType"), ...field.texts("indexTypes")].map((type) => type.toLowerCase());
+      const types = indexTypesOf(field);
       return INDEX_KINDS.flatMap((kind): Mention[] => [
         ...(types.includes(kind) ? [[kind, column, field.section("properties")] as const] : []),
         ...(indexes.has(kind) ? [[kind, column, indexes.section(kind)] as const] : []),

@@ -45,11 +45,8 @@ export function readIngestion(config: Section, schema: PinotSchema, warn: (warni
   }
 
   const dropWhen = ingestion.section("filterConfig").text("filterFunction") || undefined;
-  if (
-    [dropWhen, ...[...transforms.values()].map(({ expression }) => expression)].some((sql) =>
-      /^\s*groovy\s*\(/i.test(sql ?? ""),
-    )
-  )
+  const expressions = [dropWhen ?? "", ...Array.from(transforms.values(), ({ expression }) => expression)];
+  if (expressions.some((sql) => /^\s*groovy\s*\(/i.test(sql)))
     throw notSupported("A Groovy script", "Write the transform or filter as a SQL expression.");
   const nonEmpty = <T>(items: readonly T[]) => (items.length > 0 ? items : undefined);
   return {

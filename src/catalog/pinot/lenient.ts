@@ -1,7 +1,7 @@
 // Pinot's files quote numbers and booleans, leave sections out and hold unknown keys.
 import { invalid } from "../../core/errors.js";
 
-export type Json = Readonly<Record<string, unknown>>;
+type Json = Readonly<Record<string, unknown>>;
 
 /** One object of a schema or a config. A key that is null is as one left out. */
 export class Section {

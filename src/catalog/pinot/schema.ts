@@ -11,7 +11,7 @@ export type Transform = NonNullable<Ingestion["transforms"]>[number];
 type ColumnSettings = NonNullable<Ingestion["columns"]>[number];
 
 export interface PinotSchema {
-  readonly columns: readonly Omit<ColumnDefinition, "id">[];
+  readonly columns: readonly ColumnDefinition[];
   readonly settings: readonly ColumnSettings[];
   readonly transforms: readonly Transform[];
   /** The columns that could be the table's time column. */
@@ -52,7 +52,7 @@ const DEFAULT_MAX_LENGTH = 512;
 
 export function readSchema(schema: Section): PinotSchema {
   const honoursNotNull = schema.flag("enableColumnBasedNullHandling");
-  const columns: PinotSchema["columns"][number][] = [];
+  const columns: ColumnDefinition[] = [];
   const settings: ColumnSettings[] = [];
   const transforms: Transform[] = [];
   const times: TimeColumn[] = [];
@@ -60,7 +60,8 @@ export function readSchema(schema: Section): PinotSchema {
     const name = field.required("name");
     const type = typeOf(field);
     const isNotNull = outer.flag("notNull") ?? outer.flag("nullable") === false;
-    columns.push({ name, type, role, isNullable: !(honoursNotNull && isNotNull), comment: outer.text("description") });
+    const isNullable = !(honoursNotNull && isNotNull);
+    columns.push({ id: columns.length, name, type, role, isNullable, comment: outer.text("description") });
     const own = settingsOf(name, outer, type);
     if (own.nullValue !== undefined || own.maxLength) settings.push(own);
     const expression = outer.text("transformFunction");

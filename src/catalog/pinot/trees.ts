@@ -1,10 +1,31 @@
 // The star-trees that a table config declares.
 import type { IndexDefinition, Measure } from "../../segment/indexes/definition.js";
-import type { ColumnDefinition } from "../table-definition.js";
+import type { ColumnDefinition, ColumnPath } from "../table-definition.js";
 import { canBeDimension, isMergeable, measuresOfMetrics, withParameter } from "../tree-definitions.js";
 import type { Section } from "./lenient.js";
 
 const DEFAULT_MAX_CARDINALITY = 10_000;
+
+const targetOf = (column: string): ColumnPath => ({ column, path: [] });
+
+/** Pinot lists them as `SUM__column`, or as objects that may have a sketch's size. */
+function measuresOf(tree: Section, columns: readonly ColumnDefinition[], warn: (warning: string) => void): Measure[] {
+  const pairs = tree.texts("functionColumnPairs").map((pair) => pair.split(/__(.*)/s, 2));
+  const objects = tree.sections("aggregationConfigs").map((each) => {
+    const parameters = each.section("functionParameters");
+    const size = parameters.count("log2m") ?? parameters.count("p");
+    return [each.required("aggregationFunction"), each.required("columnName"), size?.toString()];
+  });
+  return [...pairs, ...objects].flatMap(([written = "", column = "*", parameter]) => {
+    const name = written.toLowerCase();
+    if (column === "*" ? name === "count" : isMergeable(name) && columns.some((each) => each.name === column)) {
+      const target = column !== "*" && { target: targetOf(column) };
+      return withParameter({ function: name, ...target, ...(parameter && { parameter }) });
+    }
+    warn(`A star-tree cannot store ${written} of ${column}, so queries that ask for it read the rows.`);
+    return [];
+  });
+}
 
 /** They are named `star_tree_1` and so on, and `star_tree_default`. */
 export function readTrees(
@@ -13,39 +34,13 @@ export function readTrees(
   warn: (warning: string) => void,
 ): IndexDefinition[] {
   const lists = configs.map((config) => config.section("tableIndexConfig"));
-  const targetOf = (column: string) => ({ column, path: [] });
-  const has = (column: string, test = (_: ColumnDefinition) => true): boolean =>
-    columns.some((each) => each.name === column && test(each));
-
-  const measuresOf = (tree: Section): Measure[] =>
-    [
-      ...tree.texts("functionColumnPairs").map((pair) => [...pair.split(/__(.*)/s, 2), undefined]),
-      ...tree
-        .sections("aggregationConfigs")
-        .map((each) => [
-          each.required("aggregationFunction"),
-          each.required("columnName"),
-          ["log2m", "p"].flatMap((key) => each.section("functionParameters").count(key) ?? [])[0]?.toString(),
-        ]),
-    ].flatMap(([written = "", column = "*", parameter]) => {
-      const name = written.toLowerCase();
-      if (column === "*" ? name === "count" : isMergeable(name) && has(column))
-        return withParameter({
-          function: name,
-          ...(column !== "*" && { target: targetOf(column) }),
-          ...(parameter && { parameter }),
-        });
-      warn(`A star-tree cannot store ${written} of ${column}, so queries that ask for it read the rows.`);
-      return [];
-    });
-
   // The two halves of a hybrid table mostly declare the same.
   const declared = new Map(
     lists.flatMap((list) => list.sections("starTreeIndexConfigs")).map((tree) => [JSON.stringify(tree.json), tree]),
   );
   const trees = [...declared.values()].flatMap((tree, place): IndexDefinition | [] => {
     const order = [...new Set(tree.texts("dimensionsSplitOrder"))];
-    const unfit = order.find((column) => !has(column, ({ type }) => canBeDimension(type)));
+    const unfit = order.find((column) => !columns.some(({ name, type }) => name === column && canBeDimension(type)));
     if (unfit !== undefined) {
       warn(`A star-tree is left out: ${unfit} is not a single-value column.`);
       return [];
@@ -59,7 +54,7 @@ export function readTrees(
       kind: "star_tree",
       targets: order.map(targetOf),
       settings,
-      measures: measuresOf(tree),
+      measures: measuresOf(tree, columns, warn),
     };
   });
   if (!lists.some((list) => list.flag("enableDefaultStarTree"))) return trees;
