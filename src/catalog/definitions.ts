@@ -1,9 +1,9 @@
-// Keeps the definitions of a database's catalogs, or of its views. Each change creates the next of a run of numbered files, and each
-// file holds every definition. A writer that loses a number reads the winner's file and tries the next, so there is no lock.
+// Keeps the definitions of a database's catalogs, or of its views. Each change creates the next of a run of numbered
+// files, each of which holds every definition. A writer that loses a number reads the winner's file and tries the next.
 
 import { VarietalError } from "../core/errors.js";
+import { lastNumber, readText } from "../storage/small-files.js";
 import { childOf, describeLocation, type Location } from "../storage/storage.js";
-import { collectBytes } from "../storage/stored-file.js";
 import { FORMAT_VERSION, unknownFormat } from "./format-version.js";
 import type { CatalogProperties } from "./secrets.js";
 
@@ -78,7 +78,7 @@ export class DefinitionLog<T> {
   }
 
   async #create(directory: Location, { number, definitions }: Revision<T>, signal?: AbortSignal): Promise<boolean> {
-    const { storage, path } = childOf(directory, `${number}.json`);
+    const { storage, path } = fileOf(directory, number);
     if (!storage.create) throw this.#failure("READ_ONLY", "The database's storage cannot be written to");
     const text = JSON.stringify({ formatVersion: FORMAT_VERSION, [this.kind.name]: definitions }, undefined, 2);
     return storage.create(path, new TextEncoder().encode(`${text}\n`), { signal });
@@ -88,15 +88,11 @@ export class DefinitionLog<T> {
   async #latest(signal?: AbortSignal): Promise<Revision<T>> {
     const directory = this.#directory;
     if (!directory) return this.#known;
-    const exists = async (number: number): Promise<boolean> =>
-      (await directory.storage.stat(childOf(directory, `${number}.json`).path, { signal })) !== undefined;
-    let [number, step] = [this.#known.number, 1];
-    for (; step < 2 ** 40 && (await exists(number + step)); step *= 2) number += step;
-    for (step /= 2; step >= 1; step /= 2) if (await exists(number + step)) number += step;
+    const number = await lastNumber(this.#known.number, (each) => fileOf(directory, each), signal);
     if (number > this.#known.number) {
-      const file = childOf(directory, `${number}.json`);
-      const bytes = await collectBytes(file.storage.stream(file.path, { signal }));
-      this.#learn({ number, definitions: parseDefinitions(this.kind, bytes, describeLocation(file)) });
+      const file = fileOf(directory, number);
+      const definitions = parseDefinitions(this.kind, await readText(file, signal), describeLocation(file));
+      this.#learn({ number, definitions });
     }
     return this.#known;
   }
@@ -110,10 +106,14 @@ export class DefinitionLog<T> {
   }
 }
 
-function parseDefinitions<T>(kind: DefinitionKind<T>, bytes: Uint8Array, file: string): readonly T[] {
+function fileOf(directory: Location, number: number): Location {
+  return childOf(directory, `${number}.json`);
+}
+
+function parseDefinitions<T>(kind: DefinitionKind<T>, text: string, file: string): readonly T[] {
   let content: Record<string, unknown> | undefined;
   try {
-    content = JSON.parse(new TextDecoder().decode(bytes));
+    content = JSON.parse(text);
   } catch {
     // Reported below, with no text of the file.
   }

@@ -105,6 +105,6 @@ export class OwnScan extends PaimonScan {
     );
     const splits = kept.map((file) => ({ kind: "raw", file }) as const);
     const prunedFiles = segments.length - kept.length;
-    return remembered.set(key, { fields: schema.fields, splits, prunedFiles, prunedManifests: 0 });
+    return remembered.set(key, { fields: schema.fields, splits, prunedFiles });
   }
 }

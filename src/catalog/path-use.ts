@@ -1,10 +1,11 @@
 // Counts how many queries name each path of a table. The counts only guide shredding, so losing some is harmless.
+
 import { VarietalError } from "../core/errors.js";
 import type { Path } from "../core/path.js";
 import { deleteQuietly } from "../storage/deleting.js";
 import { isMissing } from "../storage/failures.js";
+import { readText } from "../storage/small-files.js";
 import { childOf, type Location } from "../storage/storage.js";
-import { collectBytes } from "../storage/stored-file.js";
 import type { ColumnPath } from "./table-definition.js";
 import type { TableState } from "./table-state.js";
 
@@ -125,7 +126,7 @@ async function readStored(directory: Location, signal?: AbortSignal): Promise<{ 
     if (numbers.length === 0) return { numbers, tallies: [] };
     const file = childOf(directory, `${Math.max(...numbers)}.json`);
     try {
-      const { paths } = JSON.parse(new TextDecoder().decode(await collectBytes(storage.stream(file.path, { signal }))));
+      const { paths } = JSON.parse(await readText(file, signal));
       return { numbers, tallies: paths.filter(isTally) };
     } catch (error) {
       // Another process has just replaced the file, or it is damaged and counting starts again.

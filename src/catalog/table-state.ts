@@ -147,7 +147,8 @@ export class TableState {
     const reading = { runtime: arena.runtime, signal };
     const [entries, indexes] = await Promise.all([
       readLiveEntries(paimon, snapshot, () => true, reading),
-      readVectorIndexes(paimon, snapshot, reading).then(withoutCovered),
+      // Another engine's commit drops the coverage, and deletes rows in the vectors that it knows.
+      readVectorIndexes(paimon, snapshot, reading).then((all) => (this.isWritable ? withoutCovered(all) : all)),
     ]);
     const files = new DataFiles(paimon, this.schema, indexes);
     const schemas = new Map([[this.schema.id, this.schema]]);

@@ -1,9 +1,8 @@
 import type { ByteRange } from "../core/byte-reader.js";
 import { VarietalError } from "../core/errors.js";
 import { checkUnchanged, fileChanged, fileNotFound, throwIfCancelled } from "./failures.js";
+import { inChunks } from "./read-ranges.js";
 import type { DirectoryEntry, FileStatus, ReadOptions, Storage } from "./storage.js";
-
-const CHUNK_BYTES = 1 << 20;
 
 /** Shared by all instances, so that two of them never give one name the same version. */
 let writeCount = 0;
@@ -60,14 +59,9 @@ export class MemoryStorage implements Storage {
   async *stream(path: string, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
     const file = this.#open(path, options);
     const { content } = file;
-    const { size } = file.status;
-    for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
-      throwIfCancelled(options.signal);
-      const length = Math.min(CHUNK_BYTES, size - offset);
-      yield content instanceof Uint8Array
-        ? content.subarray(offset, offset + length)
-        : await slice(path, file, { offset, length });
-    }
+    const chunkOf = async ({ offset, length }: ByteRange): Promise<Uint8Array> =>
+      content instanceof Uint8Array ? content.subarray(offset, offset + length) : slice(path, file, { offset, length });
+    yield* inChunks(file.status.size, chunkOf, options.signal);
   }
 
   async list(directory: string): Promise<DirectoryEntry[]> {

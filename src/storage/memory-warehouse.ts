@@ -36,7 +36,7 @@ export class MemoryWarehouse extends MemoryStorage {
 
   override async create(path: string, bytes: Uint8Array): Promise<boolean> {
     this.#resize(bytes.length, !METADATA.test(path));
-    return this.#keep(path, bytes.slice());
+    return this.#keep(path, new Uint8Array(bytes));
   }
 
   async write(path: string, pieces: AsyncIterable<Uint8Array>): Promise<boolean> {
@@ -44,7 +44,7 @@ export class MemoryWarehouse extends MemoryStorage {
     try {
       for await (const piece of pieces) {
         this.#resize(piece.length, true);
-        held.push(piece.slice());
+        held.push(new Uint8Array(piece));
       }
     } catch (error) {
       for (const piece of held) this.#resize(-piece.length);

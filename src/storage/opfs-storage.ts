@@ -1,12 +1,13 @@
 // A browser's origin private file system, which all the tabs and workers of an origin share.
+
 import type { ByteRange } from "../core/byte-reader.js";
 import { VarietalError } from "../core/errors.js";
 import { RecentMap } from "../core/recent-map.js";
 import { checkUnchanged, fileChanged, fileNotFound, throwIfCancelled, unlessMissing } from "./failures.js";
 import { randomId } from "./random-id.js";
+import { inChunks } from "./read-ranges.js";
 import type { CallOptions, DirectoryEntry, FileStatus, ReadOptions, Storage, WriteOptions } from "./storage.js";
 
-const CHUNK_BYTES = 1 << 20;
 const REMEMBERED_DIRECTORIES = 256;
 /** File times come from the kernel's tick, and a browser may round them further. */
 const CLOCK_TICK_MS = 100;
@@ -42,10 +43,7 @@ export class OpfsStorage implements Storage {
 
   async *stream(path: string, options: ReadOptions = {}): AsyncIterable<Uint8Array> {
     const file = await this.#open(path, options);
-    for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
-      throwIfCancelled(options.signal);
-      yield await this.#slice(path, file, { offset, length: Math.min(CHUNK_BYTES, file.size - offset) });
-    }
+    yield* inChunks(file.size, (range) => this.#slice(path, file, range), options.signal);
   }
 
   async list(directory: string): Promise<DirectoryEntry[]> {

@@ -10,7 +10,7 @@ export interface StorageOptions {
   readonly sessionToken?: string;
   /** Sends no credentials, even if the environment has some. */
   readonly anonymous?: boolean;
-  /** Names the bucket in the path and not in the host. The default for S3 when `endpoint` is set. */
+  /** Names the bucket in the path and not in the host. The default for an S3 endpoint outside Amazon and Alibaba. */
   readonly pathStyle?: boolean;
   /** For `hdfs://`, whose own port does not speak HTTP: the NameNode's web address. */
   readonly hdfsEndpoint?: string;

@@ -1,5 +1,6 @@
 import type { ByteRange } from "../core/byte-reader.js";
 import { mapConcurrently } from "./concurrency.js";
+import { throwIfCancelled } from "./failures.js";
 import type { StoredFile } from "./stored-file.js";
 
 export interface FetchedRange {
@@ -13,6 +14,19 @@ const FREE_GAP_BYTES = 4 << 10;
 const MAX_GAP_BYTES = 1 << 20;
 /** Merging stops here, so that a long run of ranges still loads in parallel. */
 const MAX_MERGED_BYTES = 8 << 20;
+const CHUNK_BYTES = 1 << 20;
+
+/** A whole file as a stream, for a store that can only slice it. */
+export async function* inChunks(
+  size: number,
+  slice: (range: ByteRange) => Promise<Uint8Array>,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Uint8Array> {
+  for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
+    throwIfCancelled(signal);
+    yield await slice({ offset, length: Math.min(CHUNK_BYTES, size - offset) });
+  }
+}
 
 export function contains(outer: ByteRange, inner: ByteRange): boolean {
   return outer.offset <= inner.offset && inner.offset + inner.length <= outer.offset + outer.length;

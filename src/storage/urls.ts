@@ -48,7 +48,3 @@ export function decodePercents(text: string): string {
     return text;
   }
 }
-
-export function toBase64(bytes: Uint8Array): string {
-  return btoa(String.fromCharCode(...bytes));
-}

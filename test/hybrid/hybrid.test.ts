@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openAt } from "../realtime/support.js";
 import { dataPath, describeWithData } from "../support/data.js";
@@ -11,6 +12,10 @@ const create = (more = "") =>
 const records = (via: string, ...times: string[]) => times.map((time) => ({ at: `2024-01-${time}:00:00`, via }));
 const shown = async (db: Database, from = "t") =>
   (await tuples(db, `SELECT concat(date_format(at, '%d %H '), via) FROM ${from} ORDER BY 1`)).flat();
+
+/** The same files as another engine reads them, at lake.default.t. */
+const asLake = (home: string) => `CREATE EXTERNAL CATALOG lake PROPERTIES ("type" = "paimon",
+  "paimon.catalog.type" = "filesystem", "paimon.catalog.warehouse" = "${home}")`;
 
 test("the newest offline day is there while realtime is empty", async () => {
   const db = await openForTest();
@@ -69,8 +74,7 @@ test("DELETE reaches both halves, hidden rows too", async () => {
 test("another engine sees the rows that a query does", async () => {
   const { db, home } = await openOnDisk();
   await db.query(create());
-  await db.query(`CREATE EXTERNAL CATALOG lake PROPERTIES ("type" = "paimon",
-    "paimon.catalog.type" = "filesystem", "paimon.catalog.warehouse" = "${home}")`);
+  await db.query(asLake(home));
   const steps: [step: () => Promise<unknown>, visible: number, realtime: number][] = [
     [() => db.insert("t", records("live", "24 05", "24 06", "24 12", "25 05", "25 06")), 5, 5],
     [() => db.load("t", lines(records("load", "24 10"))), 4, 5],
@@ -92,6 +96,17 @@ test("another engine sees the rows that a query does", async () => {
   }
 });
 
+test("covered rows stay hidden once another engine has committed", async () => {
+  const { db, home, root } = await openOnDisk();
+  await db.query(`${create()}; INSERT INTO t VALUES ('2024-01-24 05:00:00', 'sql'), ('2024-01-25 05:00:00', 'sql')`);
+  await db.load("t", lines(records("load", "24 10")));
+  const fileOf = (id: number) => join(root, `snapshot/snapshot-${id}`);
+  const id = Number(readFileSync(join(root, "snapshot/LATEST"), "utf8"));
+  const { properties: _, ...snapshot } = JSON.parse(readFileSync(fileOf(id), "utf8"));
+  writeFileSync(fileOf(id + 1), JSON.stringify({ ...snapshot, id: id + 1 }));
+  expect(await shown(await openAt(home))).toEqual(["24 10 load", "25 05 sql"]);
+});
+
 test("loads from two processes at once both keep their coverage", async () => {
   const { db, home } = await openOnDisk();
   await db.query(create());
@@ -102,7 +117,33 @@ test("loads from two processes at once both keep their coverage", async () => {
     other.load("t", lines(records("load", "25 10"))),
     db.seal(),
   ]);
-  expect(await shown(db)).toEqual(["24 10 load", "25 10 load"]);
+  await db.query(asLake(home));
+  for (const from of ["t", "lake.`default`.t"]) expect(await shown(db, from)).toEqual(["24 10 load", "25 10 load"]);
+});
+
+test("earlier versions keep their covered and deleted rows, and expiry leaves the newest whole", async () => {
+  const pass = stopClock();
+  const { db, home, root, files } = await openOnDisk();
+  await db.query(`${create()}; ${asLake(home)}`);
+  await db.load("t_REALTIME", lines(records("live", ...Array(9).fill("26 05"), "24 05", "24 06", "25 05")));
+  const versions = new Map<string, unknown[]>();
+  for (const step of [
+    () => db.load("t", lines(records("load", "24 10"))),
+    () => db.query("DELETE FROM t_REALTIME WHERE hour(at) = 6"),
+    () => db.load("t", lines(records("load", "25 10"))),
+  ]) {
+    await step();
+    versions.set(readFileSync(join(root, "snapshot/LATEST"), "utf8"), await shown(db));
+  }
+  for (const [id, rows] of versions) {
+    for (const from of ["t", "lake.`default`.t"]) expect(await shown(db, `${from} VERSION AS OF ${id}`)).toEqual(rows);
+  }
+  pass(48 * HOUR_MS);
+  await db.maintain();
+  const fresh = await openAt(home);
+  expect(files("index")).toHaveLength(1);
+  expect(await shown(fresh, "t_REALTIME")).toHaveLength(11);
+  expect(await shown(fresh, "lake.`default`.t")).toEqual([...versions.values()].at(-1));
 });
 
 test("each half has its retention", async () => {

@@ -97,7 +97,7 @@ describe("a plan", () => {
     const [read, stream] = [vi.spyOn(storage, "read"), vi.spyOn(storage, "stream")];
     const paths = () => [...read.mock.calls.splice(0), ...stream.mock.calls.splice(0)].map(([path]) => path);
     const pruned = await plan(compare("p", "<", 2));
-    expect(pruned).toMatchObject({ prunedFiles: 1, prunedManifests: 1 });
+    expect(pruned).toMatchObject({ prunedFiles: 1 });
     expect(planFiles(pruned)).toMatchObject([{ partition: [1n], file: { name: "demo.db/t/p=1/bucket-0/p1.parquet" } }]);
     paths();
     await plan();

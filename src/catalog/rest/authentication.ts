@@ -1,4 +1,5 @@
 import { notSupported } from "../../core/errors.js";
+import { randomId } from "../../storage/random-id.js";
 import type { Stores } from "../../storage/stores.js";
 import { requireSetting, type Settings } from "../settings.js";
 import { dlfCredentials } from "./dlf-credentials.js";
@@ -42,7 +43,7 @@ function dlfAuthenticator(settings: Settings, uri: string, stores: Stores): Auth
   const lease = dlfCredentials(settings, stores);
   return async (request, signal) => {
     const credentials = await lease.current(signal);
-    const headers = await sign(request, { credentials, region, now: new Date(), nonce: crypto.randomUUID() });
+    const headers = await sign(request, { credentials, region, now: new Date(), nonce: randomId() });
     return { headers, secrets: Object.values(credentials), revoke: () => lease.revoke(credentials) };
   };
 }

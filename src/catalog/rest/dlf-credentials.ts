@@ -1,7 +1,7 @@
 import { notSupported, VarietalError } from "../../core/errors.js";
 import { type Grant, Lease } from "../../storage/lease.js";
-import { asDirectory } from "../../storage/storage.js";
-import { collectBytes } from "../../storage/stored-file.js";
+import { readText } from "../../storage/small-files.js";
+import { asDirectory, describeLocation } from "../../storage/storage.js";
 import type { Stores } from "../../storage/stores.js";
 import { baseUrl } from "../../storage/urls.js";
 import { requireSetting, type Settings } from "../settings.js";
@@ -23,11 +23,8 @@ export function dlfCredentials(settings: Settings, stores: Stores): Lease<DlfCre
     });
   }
   if (loader === "local_file") {
-    const { storage, path } = stores.resolve(requireSetting(settings, "dlf.token-path"));
-    return new Lease(async () => {
-      const text = new TextDecoder().decode(await collectBytes(storage.stream(path)));
-      return parseToken(text, storage.describe(path));
-    });
+    const file = stores.resolve(requireSetting(settings, "dlf.token-path"));
+    return new Lease(async () => parseToken(await readText(file), describeLocation(file)));
   }
   if (loader !== undefined) {
     throw notSupported(`The dlf.token-loader ${loader}`, "Use ecs or local_file.");

@@ -1,5 +1,5 @@
 // The two ways of signing a request to Alibaba Cloud's Data Lake Formation.
-import { toBase64 } from "../../storage/urls.js";
+import { base64Text, hexText } from "../../core/byte-text.js";
 
 export interface DlfCredentials {
   readonly accessKeyId: string;
@@ -50,11 +50,11 @@ export const signDefault: DlfSigner = async ({ method, path, query, bodyHeaders 
   const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", encoder.encode(canonical)));
   const scope = [time.slice(0, 8), region, "DlfNext", "aliyun_v4_request"];
   let signature = encoder.encode(`aliyun_v4${credentials.accessKeySecret}`);
-  for (const text of [...scope, [ALGORITHM, time, scope.join("/"), toHex(digest)].join("\n")]) {
+  for (const text of [...scope, [ALGORITHM, time, scope.join("/"), hexText(digest)].join("\n")]) {
     signature = await hmac("SHA-256", signature, text);
   }
   const credential = [credentials.accessKeyId, ...scope].join("/");
-  return { ...headers, authorization: `${ALGORITHM} Credential=${credential},Signature=${toHex(signature)}` };
+  return { ...headers, authorization: `${ALGORITHM} Credential=${credential},Signature=${hexText(signature)}` };
 };
 
 export const signOpenApi: DlfSigner = async ({ method, path, query, bodyHeaders }, { credentials, now, nonce }) => {
@@ -71,7 +71,7 @@ export const signOpenApi: DlfSigner = async ({ method, path, query, bodyHeaders 
   const values = ["accept", "content-md5", "content-type", "date"].map((name) => standard[name] ?? "");
   const text = [method, ...values, ...headerLines(own), resource].join("\n");
   const signature = await hmac("SHA-1", encoder.encode(credentials.accessKeySecret), text);
-  return { ...standard, ...own, authorization: `acs ${credentials.accessKeyId}:${toBase64(signature)}` };
+  return { ...standard, ...own, authorization: `acs ${credentials.accessKeyId}:${base64Text(signature)}` };
 };
 
 function canonicalQuery(query: RestRequest["query"], encode: (value: string) => string): string {
@@ -87,8 +87,4 @@ function headerLines(headers: Readonly<Record<string, string>>): string[] {
 async function hmac(hash: string, secret: Uint8Array<ArrayBuffer>, text: string): Promise<Uint8Array<ArrayBuffer>> {
   const key = await crypto.subtle.importKey("raw", secret, { name: "HMAC", hash }, false, ["sign"]);
   return new Uint8Array(await crypto.subtle.sign("HMAC", key, encoder.encode(text)));
-}
-
-function toHex(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -1,3 +1,4 @@
+import { RecentMap } from "../../core/recent-map.js";
 import { inFile } from "../../formats/paimon/failures.js";
 import type { History } from "../../formats/paimon/history.js";
 import { type MetadataCache, PaimonTable } from "../../formats/paimon/index.js";
@@ -18,7 +19,7 @@ export class RestCatalog implements Catalog {
   readonly #client: RestClient;
   readonly #stores: Stores;
   readonly #cache: MetadataCache;
-  readonly #storesByTable = new Map<string, Stores>();
+  readonly #storesByTable = new RecentMap<string, Stores>(MAX_KEPT_TABLES);
 
   constructor(settings: Settings, stores: Stores, cache: MetadataCache) {
     this.#client = new RestClient(settings, stores);
@@ -74,8 +75,6 @@ export class RestCatalog implements Catalog {
       return { value, expiresAtMs: Number(body.expiresAtMillis ?? body.expiresAt) || Number.POSITIVE_INFINITY };
     };
     const stores = this.#stores.with(storageOptionsOf(settings), vendor && new Lease(() => load(vendor)));
-    if (this.#storesByTable.size >= MAX_KEPT_TABLES) this.#storesByTable.clear();
-    this.#storesByTable.set(key, stores);
-    return stores;
+    return this.#storesByTable.set(key, stores);
   }
 }

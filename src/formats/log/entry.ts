@@ -1,7 +1,9 @@
 // The files of a table's log: a checksummed JSON header, and after it the parts that hold the rows.
+
 import type { Arena } from "../../core/arena.js";
 import { VarietalError } from "../../core/errors.js";
 import { concatenate } from "../../storage/stored-file.js";
+import { crcOf } from "../checksum.js";
 
 /** "VLG1", as a little-endian word. */
 const MAGIC = 0x31474c56;
@@ -39,11 +41,6 @@ export function damagedLog(file: string): VarietalError {
     file,
     hint: "It holds rows that were acknowledged, so it is not skipped. Restore it from a copy, or drop the table.",
   });
-}
-
-function crcOf(arena: Arena, bytes: Uint8Array): number {
-  const { kernels } = arena.runtime;
-  return arena.withScratch((scratch) => kernels.crc32Of(scratch.address, scratch.copyIn(bytes), bytes.length) >>> 0);
 }
 
 /** It may write the header into the bytes before a part, which spares copying that. */

@@ -1,6 +1,8 @@
 // Encodes an index file of 32-bit deletion vectors: portable Roaring bitmaps, each with its size and checksum.
+
 import type { Arena } from "../../core/arena.js";
 import { concatenate } from "../../storage/stored-file.js";
+import { crcOf } from "../checksum.js";
 import {
   CONTAINER_ROWS,
   COOKIE_PLAIN,
@@ -78,10 +80,6 @@ function encodeVector(arena: Arena, bits: Uint8Array): Uint8Array {
   }
   const checked = framed.subarray(4, at);
   view.setUint32(0, checked.length);
-  const { kernels } = arena.runtime;
-  view.setUint32(
-    at,
-    arena.withScratch((scratch) => kernels.crc32Of(scratch.address, scratch.copyIn(checked), checked.length)),
-  );
+  view.setUint32(at, crcOf(arena, checked));
   return framed.subarray(0, at + 4);
 }

@@ -10,7 +10,8 @@ export type Datum = null | boolean | number | bigint | Uint8Array;
 
 const COUNT_BYTES = 4;
 const SLOT_BYTES = 8;
-const MAX_COMPACT_DIGITS = 18;
+/** A DECIMAL of more digits, or a timestamp with more in its fraction, does not fit its slot. */
+export const MAX_COMPACT_DIGITS = 18;
 const MAX_COMPACT_FRACTION = 3;
 const WIDE_DECIMAL_BYTES = 16;
 export const NANOS_PER_MS = 1_000_000n;

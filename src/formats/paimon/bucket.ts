@@ -1,6 +1,6 @@
 import type { Bound, Condition } from "../../core/scan-request.js";
 import { isInteger } from "../../core/types.js";
-import { encodeRow, floorDivide } from "./binary-row.js";
+import { encodeRow, floorDivide, MAX_COMPACT_DIGITS } from "./binary-row.js";
 import { listedFields, type TableSchema } from "./schema.js";
 import { mayLoseNanos } from "./statistics.js";
 import type { PaimonField, PaimonType } from "./types.js";
@@ -66,7 +66,7 @@ export function bucketTest(
 
 /** PyPaimon drops nanoseconds, and gives some wide decimals, such as -128, a byte more than Java does. */
 function hashesByWriter(type: PaimonType): boolean {
-  return mayLoseNanos(type) || (type.root === "DECIMAL" && type.precision > 18);
+  return mayLoseNanos(type) || (type.root === "DECIMAL" && type.precision > MAX_COMPACT_DIGITS);
 }
 
 /** Values among which the column's must be, or undefined if the condition does not list them. */

@@ -1,4 +1,5 @@
 import type { Runtime } from "../../core/runtime.js";
+import { crcOf } from "../checksum.js";
 import { badTable } from "./failures.js";
 
 /** The rows of a data file that are deleted, by their position in the whole file. */
@@ -28,8 +29,7 @@ export function decodeDeletionVector(bytes: Uint8Array, rowCount: number, runtim
   if (size < 4 || size + FRAMING_BYTES > bytes.length) throw damaged("is cut short");
   const arena = runtime.createArena();
   try {
-    const crc = runtime.kernels.crc32Of(arena.address, arena.copyIn(bytes.subarray(4, 4 + size)), size);
-    if ((crc | 0) !== view.getInt32(4 + size)) throw damaged("fails its checksum");
+    if (crcOf(arena, bytes.subarray(4, 4 + size)) !== view.getUint32(4 + size)) throw damaged("fails its checksum");
   } finally {
     arena.free();
   }

@@ -1,8 +1,9 @@
 import type { Runtime } from "../../core/runtime.js";
 import { mapConcurrently } from "../../storage/concurrency.js";
 import { throwIfCancelled } from "../../storage/failures.js";
+import { readWhole } from "../../storage/small-files.js";
 import { childOf, describeLocation } from "../../storage/storage.js";
-import { collectBytes, immutableFile } from "../../storage/stored-file.js";
+import { immutableFile } from "../../storage/stored-file.js";
 import { readContainer } from "../avro/container.js";
 import { badTable, inFile, unsupported } from "./failures.js";
 import {
@@ -90,7 +91,7 @@ async function readRecords<T>(
   if (cached) return cached;
 
   const bytes = await (size === undefined
-    ? collectBytes(location.storage.stream(location.path, { signal }))
+    ? readWhole(location, signal)
     : immutableFile(location, size, "").read(0, size, signal));
   const format = /^(ORC|PAR1)/.exec(String.fromCharCode(...bytes.subarray(0, 4)))?.[1].replace("PAR1", "Parquet");
   if (format)

@@ -1,7 +1,8 @@
 import { hasCode, VarietalError } from "../../core/errors.js";
 import { fileNotFound, unlessMissing } from "../../storage/failures.js";
+import { exists, lastNumber, readText } from "../../storage/small-files.js";
 import { childOf, describeLocation, type Location } from "../../storage/storage.js";
-import { collectBytes, versionedFile } from "../../storage/stored-file.js";
+import { versionedFile } from "../../storage/stored-file.js";
 import { inFile } from "./failures.js";
 import type { MetadataCache } from "./metadata-cache.js";
 import { parseExactJson } from "./record.js";
@@ -88,7 +89,7 @@ export class MetadataDirectory<T> {
   }
 
   async #ifLatest(id: number, signal: AbortSignal | undefined): Promise<T | undefined> {
-    const [found, hasNext] = await Promise.all([this.find(id, signal), this.#exists(id + 1, signal)]);
+    const [found, hasNext] = await Promise.all([this.find(id, signal), exists(this.locate(id + 1), signal)]);
     return hasNext ? undefined : found;
   }
 
@@ -98,13 +99,9 @@ export class MetadataDirectory<T> {
   ): Promise<number | undefined> {
     const ids = await this.ids(signal);
     if (ids) return ids.at(-1);
-    // Numbers have no gaps, so from any that exists, doubling and then halving the step finds the last.
     for (const start of [...guesses, await this.#hint("EARLIEST", signal), this.kind === "schema" ? 0 : 1]) {
-      if (start === undefined || !(await this.#exists(start, signal))) continue;
-      let [id, step] = [start, 1];
-      for (; step < 2 ** 40 && (await this.#exists(id + step, signal)); step *= 2) id += step;
-      for (step /= 2; step >= 1; step /= 2) if (await this.#exists(id + step, signal)) id += step;
-      return id;
+      if (start !== undefined && (await exists(this.locate(start), signal)))
+        return lastNumber(start, (id) => this.locate(id), signal);
     }
     return undefined;
   }
@@ -112,19 +109,13 @@ export class MetadataDirectory<T> {
   /** Hints are overwritten in place, so one may be missing, stale or caught half written. */
   async #hint(name: string, signal: AbortSignal | undefined): Promise<number | undefined> {
     if (this.kind !== "snapshot") return undefined;
-    const { storage, path } = childOf(this.#directory, name);
     try {
-      const text = new TextDecoder().decode(await collectBytes(storage.stream(path, { signal }))).trim();
+      const text = (await readText(childOf(this.#directory, name), signal)).trim();
       return /^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined;
     } catch (error) {
       if (hasCode(error, "FILE_NOT_FOUND", "FILE_CHANGED")) return undefined;
       throw error;
     }
-  }
-
-  async #exists(id: number, signal: AbortSignal | undefined): Promise<boolean> {
-    const { storage, path } = this.locate(id);
-    return (await storage.stat(path, { signal })) !== undefined;
   }
 
   locate(suffix: number | string): Location {

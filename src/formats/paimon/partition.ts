@@ -1,3 +1,5 @@
+// The names of a partition's directories, which no manifest records: each writer spells them from the values.
+import { decimalText, shortestFloat } from "../variant/value-text.js";
 import { type Datum, floorDivide, NANOS_PER_MS } from "./binary-row.js";
 import { badTable, unsupported } from "./failures.js";
 import { isEnabled, type TableSchema } from "./schema.js";
@@ -5,8 +7,6 @@ import type { PaimonType } from "./types.js";
 
 const MS_PER_DAY = 86_400_000;
 const NANOS_PER_SECOND = 1000n * NANOS_PER_MS;
-/** What Java's `Character.isWhitespace` accepts. */
-const BLANK = /^[\t-\r\p{Z}]*$/u;
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
@@ -45,9 +45,12 @@ function segmentsOf(
   return segments.join("");
 }
 
+/** As Java's `Character.isWhitespace` has it, which leaves out the spaces that do not break. */
 function isBlank(text: string): boolean {
   const isSeparator = (character: string) => character >= "\x1c" && character <= "\x1f";
-  return !/[\u00a0\u2007\u202f]/.test(text) && [...text].every((each) => BLANK.test(each) || isSeparator(each));
+  return (
+    !/[\u00a0\u2007\u202f]/.test(text) && [...text].every((each) => /[\t-\r\p{Z}]/u.test(each) || isSeparator(each))
+  );
 }
 
 function escapeName(text: string): string {
@@ -65,11 +68,8 @@ function spell(value: Exclude<Datum, null>, { root, sql, precision }: PaimonType
   }
   if (typeof value === "boolean") return `${value}`;
   switch (sql.kind) {
-    case "DECIMAL": {
-      const digits = `${value < 0n ? -value : value}`.padStart(sql.scale + 1, "0");
-      const point = digits.length - sql.scale;
-      return `${value < 0n ? "-" : ""}${digits.slice(0, point)}${sql.scale > 0 ? "." : ""}${digits.slice(point)}`;
-    }
+    case "DECIMAL":
+      return decimalText(value, sql.scale);
     case "DATE":
       return isLegacy ? `${value}` : isoText(Number(value) * MS_PER_DAY).slice(0, -14);
     case "TIME": {
@@ -114,11 +114,7 @@ function isoText(milliseconds: number): string {
 function spellFloating(value: number, isSingle: boolean): string {
   if (!Number.isFinite(value)) return `${value}`;
   if (value === 0) return Object.is(value, -0) ? "-0.0" : "0.0";
-  let shortest = value;
-  for (let digits = 9; isSingle && digits > 0; digits--) {
-    const rounded = Number(value.toPrecision(digits));
-    if (Math.fround(rounded) === value) shortest = rounded;
-  }
+  const shortest = isSingle ? shortestFloat(value) : value;
   const isPlain = Math.abs(shortest) >= 1e-3 && Math.abs(shortest) < 1e7;
   const [mantissa, exponent] = isPlain ? [`${shortest}`] : shortest.toExponential().split(/e\+?/);
   return (mantissa.includes(".") ? mantissa : `${mantissa}.0`) + (exponent ? `E${exponent}` : "");

@@ -28,10 +28,8 @@ export interface ScanPlan {
   readonly merge?: MergeRules;
   /** What the condition says of the primary key. Skipping by any other column could bring an old record back. */
   readonly mergeCondition?: Condition;
-  /** Data files that the condition ruled out. */
+  /** Data files that the condition ruled out, less those of the manifests that it ruled out unread. */
   readonly prunedFiles: number;
-  /** Manifests that it ruled out unread, whose files are not in `prunedFiles`. */
-  readonly prunedManifests: number;
 }
 
 /**
@@ -47,7 +45,7 @@ export function planScan(
   return inFile(table.name, () => {
     checkScannable(schema, table.name);
     if (snapshot) return planSnapshot(table, schema, snapshot, condition, context);
-    return { fields: schema.fields, splits: [], prunedFiles: 0, prunedManifests: 0 };
+    return { fields: schema.fields, splits: [], prunedFiles: 0 };
   });
 }
 
@@ -99,7 +97,7 @@ async function planSnapshot(
     splits.push(isRaw ? { kind: "raw", file: members[0] } : { kind: "merge", files: members });
     prunedFiles -= group.length;
   }
-  const plan = { fields: schema.fields, splits, prunedFiles, prunedManifests: pruner.prunedManifests };
+  const plan = { fields: schema.fields, splits, prunedFiles };
   if (splits.every((split) => split.kind === "raw")) return plan;
   return { ...plan, merge: mergeRulesOf(schema), mergeCondition: restrictCondition(condition, schema.primaryKeys) };
 }

@@ -25,7 +25,6 @@ export function restrictCondition(
 
 /** Each test is false only where it is certain that no row meets the condition. */
 export class Pruner {
-  prunedManifests = 0;
   readonly #columns: ReadonlyMap<string, PaimonField>;
   readonly #onPartition: Condition | undefined;
   readonly #onKey: Condition | undefined;
@@ -45,11 +44,9 @@ export class Pruner {
 
   keepsManifest({ partitionStatistics }: ManifestSummary): boolean {
     const keys = this.schema.partitionKeys;
-    const isKept = this.#mayMatch(this.#onPartition, (field) =>
+    return this.#mayMatch(this.#onPartition, (field) =>
       summarizeField(partitionStatistics, keys.indexOf(field), keys.length, field.declared),
     );
-    if (!isKept) this.prunedManifests++;
-    return isKept;
   }
 
   /** Files of one partition must pass the same array. */

@@ -81,7 +81,7 @@ export function isPlainName(name: string): boolean {
   return !/^\.{0,2}$|[/\\\0]/.test(name);
 }
 
-/** `JSON.parse`, except that an integer it might round, such as a snapshot's `commitIdentifier`, stays as text. */
+/** `JSON.parse`, except that an integer it might round, such as a snapshot's `watermark`, stays as text. */
 export function parseExactJson(text: string): unknown {
   const quoteLong = (token: string) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token);
   try {

@@ -60,7 +60,7 @@ function withLayoutChecked(field: PaimonField, options: ReadonlyMap<string, stri
   return { ...field, declared: { ...field.declared, unsupported: `The option ${key}=${layout}` } };
 }
 
-export function fieldsNamed(fields: readonly PaimonField[], names: readonly string[]): PaimonField[] {
+function fieldsNamed(fields: readonly PaimonField[], names: readonly string[]): PaimonField[] {
   return names.map((name) => {
     const field = fields.find((each) => each.name === name);
     if (!field) throw badTable(`its schema refers to the unknown column ${name}`);

@@ -12,8 +12,6 @@ export interface Snapshot {
   /** The manifests of all earlier commits, and then those of this one. */
   readonly manifestLists: readonly [base: ManifestReference, delta: ManifestReference];
   readonly indexManifest?: ManifestReference;
-  readonly commitUser?: string;
-  readonly commitIdentifier?: bigint;
   readonly commitKind?: string;
   readonly timeMs: number;
   /** Of all files, before any merging. */
@@ -32,8 +30,6 @@ export function parseSnapshot(json: unknown): Snapshot {
     schemaId: snapshot.count("schemaId"),
     manifestLists: [list("baseManifestList"), list("deltaManifestList")],
     indexManifest: indexManifest === undefined ? undefined : { name: indexManifest },
-    commitUser: snapshot.optional("text", "commitUser"),
-    commitIdentifier: snapshot.optional("long", "commitIdentifier"),
     commitKind: snapshot.optional("text", "commitKind"),
     timeMs: snapshot.integer("timeMillis"),
     recordCount: snapshot.optional("count", "totalRecordCount"),

@@ -1,3 +1,4 @@
+import { hexText } from "../../core/byte-text.js";
 import { VarietalError } from "../../core/errors.js";
 import { Basic, Primitive } from "./encoding.js";
 import {
@@ -18,7 +19,6 @@ export type VariantValue =
 const KEY_CACHE_BITS = 12;
 const KEY_CACHE_SIZE = 1 << KEY_CACHE_BITS;
 const HASHED_END_BYTES = 4;
-const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, "0"));
 
 /** Keys met before, by a hash of their text, with where that text lies in the metadata. */
 class KeyCache {
@@ -164,9 +164,7 @@ export class VariantDecoder {
       case Primitive.Binary:
         return new Uint8Array(this.#values.subarray(at + 4, at + 4 + view.getUint32(at, true)));
       case Primitive.Uuid:
-        return Array.from(this.#values.subarray(at, at + 16), (byte) => HEX[byte])
-          .join("")
-          .replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+        return hexText(this.#values.subarray(at, at + 16)).replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
       default:
         throw new VarietalError("INTERNAL", `A Variant of the unknown type ${type} was never validated`);
     }

@@ -5,8 +5,7 @@ import type { Masks } from "../../catalog/masked-scan.js";
 import { OwnScan } from "../../catalog/own-scan.js";
 import { timeKeyOf } from "../../catalog/table-definition.js";
 import type { SegmentTimes, StoredSegment, TableState } from "../../catalog/table-state.js";
-import type { Arena } from "../../core/arena.js";
-import type { Address, Flat } from "../../core/vector.js";
+import type { Flat } from "../../core/vector.js";
 import type { Execution } from "../../exec/execution.js";
 import type { DeletedRows } from "../../formats/paimon/index.js";
 import type { ManifestEntry } from "../../formats/paimon/manifest.js";
@@ -14,6 +13,7 @@ import { unionOfRows } from "../../formats/paimon-writer/deletion-vectors.js";
 import { type RowValues, sealedValues, visitLogged } from "../row-values.js";
 import { timeOf } from "./cover.js";
 
+/** The covered ones among the first `rowCount` rows of the log, which only grows while its state lasts. */
 interface Logged {
   readonly rowCount: number;
   readonly rows: DeletedRows;
@@ -34,10 +34,30 @@ function timesIn(execution: Execution, { definition }: TableState): RowValues {
   return (row) => [timeOf(execution, definition, row)];
 }
 
-function marker(arena: Arena, coverage: Coverage, bits: Address): (times: Flat, firstRow: number) => number {
+/** Given the times of a run of rows, and the number of its first. */
+type Mark = (times: Flat, firstRow: number) => void;
+
+/** The covered ones among `rowCount` rows: those of `earlier`, and those whose times `visit` hands over. */
+async function markCovered(
+  execution: Execution,
+  coverage: Coverage,
+  rowCount: number,
+  earlier: DeletedRows | undefined,
+  visit: (mark: Mark) => Promise<void>,
+): Promise<DeletedRows> {
+  const arena = execution.arena.child();
+  const { runtime } = arena;
+  const byteCount = Math.ceil(rowCount / 8);
   const ranges = arena.copyIn(new Uint8Array(Float64Array.from(coverage.flat()).buffer));
-  return ({ data, valid, length }, firstRow) =>
-    arena.runtime.kernels.markCovered(data, valid, length, ranges, coverage.length, bits, firstRow);
+  const address = arena.allocateZeroed(byteCount);
+  if (earlier) runtime.u8.set(earlier.bits, address);
+  let count = earlier?.count ?? 0;
+  await visit(({ data, valid, length }, firstRow) => {
+    count += runtime.kernels.markCovered(data, valid, length, ranges, coverage.length, address, firstRow);
+  });
+  const bits = runtime.copyOut(address, byteCount);
+  arena.free();
+  return { bits, count };
 }
 
 /** What is recorded of a segment's times, if that is of today's time column and this process's zone. */
@@ -96,25 +116,20 @@ async function coveredSealed(execution: Execution, state: TableState): Promise<M
   return masks;
 }
 
-async function readCovered(
+function readCovered(
   execution: Execution,
   state: TableState,
   segment: StoredSegment,
   coverage: Coverage,
 ): Promise<DeletedRows> {
-  const arena = execution.arena.child();
-  const bytes = Math.ceil(segment.rowCount / 8);
-  const address = arena.allocateZeroed(bytes);
-  const mark = marker(arena, coverage, address);
   const scan = new OwnScan(execution, execution.engine.files, state, [{ ...segment, deletions: undefined }]);
-  let [row, count] = [0, 0];
-  for await (const { vectors } of sealedValues(execution, scan, timesIn(execution, state))) {
-    count += mark(vectors[0], row);
-    row += vectors[0].length;
-  }
-  const bits = arena.runtime.copyOut(address, bytes);
-  arena.free();
-  return { bits, count };
+  return markCovered(execution, coverage, segment.rowCount, undefined, async (mark) => {
+    let row = 0;
+    for await (const { vectors } of sealedValues(execution, scan, timesIn(execution, state))) {
+      mark(vectors[0], row);
+      row += vectors[0].length;
+    }
+  });
 }
 
 async function coveredLogged(execution: Execution, live: LiveState): Promise<DeletedRows | undefined> {
@@ -125,18 +140,13 @@ async function coveredLogged(execution: Execution, live: LiveState): Promise<Del
   let known = loggedMasks.get(state);
   if (known?.rowCount !== rowCount) {
     const earlier = known && known.rowCount < rowCount ? known : undefined;
-    const arena = execution.arena.child();
-    const bytes = Math.ceil(rowCount / 8);
-    const address = arena.allocateZeroed(bytes);
-    if (earlier) arena.runtime.u8.set(earlier.rows.bits, address);
-    const mark = marker(arena, coverage, address);
-    let count = earlier?.rows.count ?? 0;
-    await visitLogged(execution, live, earlier?.rowCount ?? 0, timesIn(execution, state), (_, [times], firstRow) => {
-      count += mark(times, firstRow);
-    });
-    known = { rowCount, rows: { bits: arena.runtime.copyOut(address, bytes), count } };
+    const covered = await markCovered(execution, coverage, rowCount, earlier?.rows, (mark) =>
+      visitLogged(execution, live, earlier?.rowCount ?? 0, timesIn(execution, state), (_, [times], firstRow) =>
+        mark(times, firstRow),
+      ),
+    );
+    known = { rowCount, rows: covered };
     loggedMasks.set(state, known);
-    arena.free();
   }
   return known.rows.count > 0 ? known.rows : undefined;
 }

@@ -1,10 +1,11 @@
 // The schemas of Avro messages: one that is given, or those of a schema registry.
+import { base64Text } from "../../core/byte-text.js";
 import { VarietalError } from "../../core/errors.js";
 import { RecentMap } from "../../core/recent-map.js";
 import { type AvroProgram, compileAvro } from "../../formats/avro/program.js";
 import { type AvroType, parseAvroSchema } from "../../formats/avro/schema.js";
 import { Exchange } from "../../storage/remote/http-client.js";
-import { baseUrl, decodePercents, parseHttpUrl, toBase64 } from "../../storage/urls.js";
+import { baseUrl, decodePercents, parseHttpUrl } from "../../storage/urls.js";
 import type { MessageFormat } from "./source.js";
 
 /** A zero, and then the schema's id in four bytes, the highest first. */
@@ -43,7 +44,7 @@ export class SchemaRegistry {
     const { username, password } = parseHttpUrl(`${url}`, "schema registry's URL");
     const user = userInfo ?? (username && decodePercents(`${username}:${password}`));
     this.#url = baseUrl(url, "schema registry's URL");
-    if (user) this.#headers.authorization = `Basic ${toBase64(new TextEncoder().encode(user))}`;
+    if (user) this.#headers.authorization = `Basic ${base64Text(new TextEncoder().encode(user))}`;
   }
 
   /** Text says why no message with this id can be read. It throws if the registry cannot tell. */

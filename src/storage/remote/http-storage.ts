@@ -1,6 +1,7 @@
+import { base64Text } from "../../core/byte-text.js";
 import type { StorageOptions, Transport } from "../options.js";
 import { asDirectory } from "../storage.js";
-import { decodePercents, encodePath, parseHttpUrl, toBase64 } from "../urls.js";
+import { decodePercents, encodePath, parseHttpUrl } from "../urls.js";
 import type { Exchange, Reply } from "./http-client.js";
 import { RangedStorage } from "./ranged-storage.js";
 
@@ -20,7 +21,7 @@ export class HttpStorage extends RangedStorage {
     this.#query = search;
     if (username || password) {
       const pair = new TextEncoder().encode(`${decodePercents(username)}:${decodePercents(password)}`);
-      this.#authorization.authorization = `Basic ${toBase64(pair)}`;
+      this.#authorization.authorization = `Basic ${base64Text(pair)}`;
     }
   }
 

@@ -2,6 +2,7 @@ import { AwsV4Signer } from "aws4fetch";
 import { invalid } from "../../core/errors.js";
 import type { Lease } from "../lease.js";
 import { overlayOptions, type StorageHost, type StorageOptions } from "../options.js";
+import { randomId } from "../random-id.js";
 import type { CallOptions, DirectoryEntry, FileStatus, ListOptions } from "../storage.js";
 import { encodePath, encodeQuery } from "../urls.js";
 import { checkedHeaders, type Exchange, type HttpRequest, type Reply, TransientFailure } from "./http-client.js";
@@ -88,7 +89,7 @@ export class S3Storage extends RangedStorage {
   async create(path: string, bytes: Uint8Array, { signal }: CallOptions = {}): Promise<boolean> {
     const exchange = this.exchange(path, signal);
     const target = `/${encodePath(path)}`;
-    const writer = crypto.randomUUID();
+    const writer = randomId();
     const headers = {
       [`x-amz-${WRITER_KEY}`]: writer,
       ...(this.#isOss ? { "x-oss-forbid-overwrite": "true" } : { "if-none-match": "*" }),

@@ -2,6 +2,7 @@ import type { ByteRange } from "../../core/byte-reader.js";
 import { invalid, VarietalError } from "../../core/errors.js";
 import { checkUnchanged, fileChanged, fileNotFound, unlessMissing } from "../failures.js";
 import type { StorageHost, StorageOptions } from "../options.js";
+import { randomId } from "../random-id.js";
 import type { CallOptions, DirectoryEntry, FileStatus, ListOptions, ReadOptions, Storage } from "../storage.js";
 import { baseUrl, encodePath, encodeQuery } from "../urls.js";
 import { download, downloadRange, type OpenPart } from "./download.js";
@@ -80,7 +81,7 @@ export class WebHdfsStorage implements Storage {
 
   /** Writes a hidden file and renames it, because a file is visible while it is written and a rename never replaces. */
   async create(path: string, bytes: Uint8Array, { signal }: CallOptions = {}): Promise<boolean> {
-    const temporary = path.replace(/[^/]*$/, `.${crypto.randomUUID()}.tmp`);
+    const temporary = path.replace(/[^/]*$/, `.${randomId()}.tmp`);
     try {
       await this.#upload(temporary, bytes, signal);
       await this.#verify(temporary, { signal, expected: { size: bytes.length } });
