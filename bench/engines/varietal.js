@@ -11,9 +11,9 @@ const getter = (family) => (column, field) =>
 const shortForm = (column, field) => dotted([column, ...field.steps]);
 const fromMicros = (value) => `to_datetime(${value}, 6)`;
 
-async function connect({ threads }, setUp, location) {
+async function connect({ threads, memoryLimit }, setUp, location) {
   const { open } = await import("../../dist/node.js");
-  const db = await open(location, { threads });
+  const db = await open(location, { threads, memoryLimit });
   if (setUp) await db.query(setUp);
   return { db, query: async (sql) => (await db.query(sql)).rows, close: () => db.close() };
 }
@@ -90,6 +90,9 @@ export const varietalLoader = {
   },
 };
 
+/** Where the contenders below look for their table, which they load if it is missing. */
+export const tablePath = (workload, { rowCount }) => scratchPath(`${workload.name}-${rowCount}.varietal`);
+
 /** A table made by loading the JSON Lines, with no schema, hint or index. It is loaded afresh in each run. */
 export const VARIETAL_TABLES = Object.entries({
   getters: (field) => getter("variant")("_doc", field),
@@ -97,7 +100,7 @@ export const VARIETAL_TABLES = Object.entries({
 }).map(([form, spell]) => ({
   name: `Varietal, loaded table, ${form}`,
   async prepare(workload, options) {
-    const directory = await kept(scratchPath(`${workload.name}.varietal`), async (draft) => {
+    const directory = await kept(tablePath(workload, options), async (draft) => {
       const session = await varietalLoader.connect(options, draft);
       await session.load(workload, await jsonLinesFile(workload, options.rowCount));
       await session.close();

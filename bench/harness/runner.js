@@ -1,5 +1,4 @@
-import { duckdbFlatParquet, queryDuckdb } from "../engines/duckdb.js";
-import { checkAnswer } from "./answers.js";
+import { checkAnswer, expectedRows } from "./answers.js";
 import { SavedFigures } from "./saved.js";
 import { TIMINGS } from "./timing.js";
 
@@ -23,11 +22,8 @@ import { TIMINGS } from "./timing.js";
 /** Checks and times contenders for the suites. Nothing is measured twice in a run. */
 export class Runner {
   #series = new Map();
-  #answers = new Map();
 
-  /** Every answer is compared with that of `reference`, a DuckDB that needs no database file. */
-  constructor(options, reference = duckdbFlatParquet) {
-    this.reference = reference;
+  constructor(options) {
     this.options = options;
     this.saved = new SavedFigures(options);
     this.workloads = [...new Set(options.queries.map(({ workload }) => workload))];
@@ -67,7 +63,7 @@ export class Runner {
   }
 
   async #runQuery(query, lanes) {
-    const expected = await this.#expectedRows(query);
+    const expected = await expectedRows(query, this.options);
     const trials = [];
     for (const { label, sql, timer } of lanes) {
       try {
@@ -83,13 +79,5 @@ export class Runner {
       series.set(query.id, figure);
       if (contender.peer) await this.saved.set(`${label}, ${query.id}`, figure);
     }
-  }
-
-  async #expectedRows(query) {
-    if (!this.#answers.has(query)) {
-      const { sql } = await this.reference.prepare(query.workload, this.options);
-      this.#answers.set(query, await queryDuckdb(sql(query), this.options));
-    }
-    return this.#answers.get(query);
   }
 }

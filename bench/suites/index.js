@@ -1,6 +1,7 @@
 import { catalog } from "./catalog.js";
 import { cold } from "./cold.js";
 import { formats } from "./formats.js";
+import { growth } from "./growth.js";
 import { indexes } from "./indexes.js";
 import { json } from "./json.js";
 import { layouts } from "./layouts.js";
@@ -39,6 +40,7 @@ export const SUITES = {
   runtimes,
   footprint,
   indexes,
+  growth,
   server,
   fairness,
   clients,

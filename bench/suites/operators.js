@@ -1,11 +1,7 @@
-import { createHash } from "node:crypto";
-import { readFile, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { checkAnswer } from "../harness/answers.js";
+import { checkAnswer, keptAnswer } from "../harness/answers.js";
 import { ratios, select } from "../harness/figures.js";
 import { formatFigure, markdownTable } from "../harness/report.js";
 import { median } from "../harness/timing.js";
-import { kept } from "../inputs/store.js";
 import { CASES } from "../operators/cases.js";
 import { duckdb, duckdbWasm, varietal } from "../operators/engines.js";
 import { operatorTables } from "../operators/tables.js";
@@ -24,15 +20,12 @@ function digest(rows) {
   return [{ rowCount: rows.length }, ...sample.map((row) => Object.values(row).map(rounded))];
 }
 
-/** Native DuckDB's, kept under the hash of the SQL. */
-async function expectedAnswer(each, directory, options) {
+function expectedAnswer(each, directory, options) {
   const sql = duckdb.sql(each);
-  const name = `answer-${createHash("sha256").update(sql).digest("hex").slice(0, 16)}.json`;
-  const path = await kept(join(directory, name), async (draft) => {
+  return keptAnswer(directory, sql, async () => {
     const session = await duckdb.connect(directory, options);
-    await writeFile(draft, JSON.stringify(digest(await session.query(sql).finally(session.close))));
+    return digest(await session.query(sql).finally(session.close));
   });
-  return JSON.parse(await readFile(path, "utf8"));
 }
 
 async function measure({ options, saved }, engine, cases, directory) {

@@ -65,7 +65,7 @@ export async function shapes({ options }) {
   const chosen = SHAPES.filter(({ name }) => options.cases.test(name));
   const present = chosen.filter(({ missing }) => !missing);
   const [onJson] = DUCKDB_JSON_LINES;
-  const runner = new Runner({ ...options, queries: present.flatMap(queriesOf) }, onJson);
+  const runner = new Runner({ ...options, queries: present.flatMap(queriesOf) });
   const byShape = { ...options, queries: present.map(({ name }) => ({ id: name })) };
   const warm = [...DUCKDB_TABLES, VARIETAL_TABLES.at(-1)];
   const cold = [onJson, varietalJsonLines];
