@@ -50,6 +50,8 @@ const COUNT: usize = 68;
 const READERS: usize = 72;
 /** Runs ahead of COUNT while the lock is held, so that a block of new values costs one memory fence. */
 const UNPUBLISHED_COUNT: usize = 76;
+/** A `u64`: the rows whose value was already there. */
+const HITS: usize = 80;
 
 function allocateZeroedBlock(arena: usize, bytes: usize): usize {
   const block = blockAllocate(arena, bytes);
@@ -103,6 +105,13 @@ function currentGeneration(dictionary: Dictionary): Generation {
 /** With NULL. Read it before `dictionaryValues` and `dictionaryValidity`, which then hold at least so many. */
 export function dictionarySize(dictionary: usize): u32 {
   return atomic.load<u32>(changetype<Dictionary>(dictionary).counters + COUNT);
+}
+
+/** About how many values there are to be met, from how often those so far have repeated (the birthday estimate). */
+export function dictionaryOutlook(dictionary: usize): f64 {
+  const size = <f64>dictionarySize(dictionary);
+  const hits = <f64>atomic.load<u64>(changetype<Dictionary>(dictionary).counters + HITS);
+  return size + (size * size) / (2 * hits + 1);
 }
 
 /** Frees all but the entries, which is most of it. Nothing may be looked up or added afterwards. */
@@ -293,6 +302,7 @@ function findRows(dictionary: Dictionary, data: usize, valid: usize, count: u32,
   if (layout == Layout.Bytes) missCount = findAs(Layout.Bytes, generation, size, data, valid, count, hashes, misses, ids);
   else if (layout == Layout.Int64) missCount = findAs(Layout.Int64, generation, size, data, valid, count, hashes, misses, ids);
   else missCount = findAs(layout, generation, size, data, valid, count, hashes, misses, ids);
+  atomic.add<u64>(dictionary.counters + HITS, count - missCount);
   atomic.sub<u32>(dictionary.counters + READERS, 1);
   return missCount;
 }

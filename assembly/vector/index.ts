@@ -2,6 +2,7 @@ export {
   dictionaryCreate,
   dictionaryIntern,
   dictionaryKeepEntries,
+  dictionaryOutlook,
   dictionarySize,
   dictionaryValidity,
   dictionaryValues,

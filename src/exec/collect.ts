@@ -6,6 +6,7 @@ import { type OrderKey, sortKeysAt } from "../expr/sort-keys.js";
 import { typeCode } from "../expr/type-code.js";
 import { copyFlat, flatten, sequence } from "../expr/vectors.js";
 import type { Sink, SinkSetting } from "./pipeline.js";
+import { type Parting, parted } from "./spill/parting.js";
 
 export interface CollectSpec {
   readonly kind: "collect";
@@ -13,6 +14,8 @@ export interface CollectSpec {
   /** No more than so many of a batch's rows can matter: its first, or with `order` its first in that order. */
   readonly keep?: number;
   readonly order?: readonly OrderKey[];
+  /** Makes each output a `PartedBatch`. */
+  readonly parting?: Parting;
 }
 
 /** Some rows. Variants may be unboxed. */
@@ -45,9 +48,11 @@ export class CollectSink implements Sink {
   consume(input: Batch): StoredBatch | undefined {
     const batch = this.#trim(input);
     if (batch.length === 0) return undefined;
+    const { length } = batch;
+    const vectors = this.#evaluators.map((_, index) => this.#valuesOf(batch, index));
+    if (this.spec.parting) return parted(this.setting.shared, batch.arena, { length, vectors }, this.spec.parting);
     const arena = this.setting.shared.child();
-    const vectors = this.#evaluators.map((_, index) => copyFlat(arena, this.#valuesOf(batch, index)));
-    return { arena: arena.address, length: batch.length, vectors };
+    return { arena: arena.address, length, vectors: vectors.map((vector) => copyFlat(arena, vector)) };
   }
 
   hasEnough(outputs: readonly unknown[]): boolean {

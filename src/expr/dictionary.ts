@@ -2,7 +2,7 @@ import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
 import { INTERN_SCRATCH_BYTES } from "../core/operations.js";
 import type { Runtime } from "../core/runtime.js";
-import { layoutOf, type SqlType } from "../core/types.js";
+import { isDynamic, isInteger, layoutOf, type SqlType } from "../core/types.js";
 import { type Address, type Flat, flat } from "../core/vector.js";
 
 const NO_LIMIT = 0xffff_ffff;
@@ -66,4 +66,10 @@ export function asKeys(arena: Arena, values: Flat): Flat {
   const data = arena.allocate(values.length * 8);
   arena.runtime.kernels.canonicalizeDoubles(values.data, values.length, data);
   return flat(values.type, values.length, data, values.valid);
+}
+
+/** The type in which to hash values of the `declared` one. Integers and text hash and compare alike boxed and unboxed. */
+export function keyTypeOf({ type }: Flat, declared: SqlType): SqlType {
+  const isAlike = type.kind === "VARCHAR" || (isInteger(type) && layoutOf(type) === Layout.Int64);
+  return isAlike && isDynamic(declared) ? type : declared;
 }

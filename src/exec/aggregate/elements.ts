@@ -1,7 +1,7 @@
 // Aggregates of all the elements of arrays. Such a measure sees a batch of its own, with a row for each element.
 import { type Batch, extended, repeatRows } from "../../expr/batch.js";
 import type { Evaluator } from "../../expr/evaluator.js";
-import { column, type Expr, mapArgs } from "../../expr/expression.js";
+import { argsOf, column, type Expr, mapArgs } from "../../expr/expression.js";
 import { compileLists, ownersOf } from "../../expr/lambda.js";
 import { itemCount } from "../../expr/lists.js";
 import type { Rows } from "../../expr/masks.js";
@@ -17,6 +17,11 @@ export interface ElementMeasure {
   readonly spec: MeasureSpec;
   /** `owners` are the rows that the elements are from. */
   elementsOf(batch: Batch): { readonly elements: Batch; readonly owners: Rows };
+}
+
+/** Whether it has a value for each element of an array, and so none for a row. */
+export function isOfElements(expr: Expr): boolean {
+  return (expr.kind === "call" && expr.name === EACH_ELEMENT) || argsOf(expr).some(isOfElements);
 }
 
 /** Undefined for a measure of rows. */

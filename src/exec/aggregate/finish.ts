@@ -20,7 +20,7 @@ export function finishAggregate(arena: Arena, spec: AggregateSpec, states: reado
   const { runtime } = arena;
   const valuesOf = ({ dictionary, expr }: KeySpec): Dictionary => new Dictionary(runtime, dictionary, expr.type);
   const pairsAt = (address: Address): Dictionary => new Dictionary(runtime, address, BIGINT);
-  const groupIds = spec.pairs.at(-1) ?? spec.keys[0]?.dictionary;
+  const groupIds = (spec.pairs.at(-1) ?? spec.keys[0])?.dictionary;
   const groupCount = groupIds === undefined ? 1 : pairsAt(groupIds).size;
   const lanesOf = (blocks: LaneBlocks): Lanes => new Lanes(arena, blocks, groupCount);
 
@@ -67,7 +67,7 @@ export function finishAggregate(arena: Arena, spec: AggregateSpec, states: reado
     if (index > 0) {
       const pairs = ids;
       [ids, codes] = [arena.allocate(length * 4), arena.allocate(length * 4)];
-      runtime.kernels.unpackPairs(pairsAt(spec.pairs[index - 1]).entries().data, pairs, length, ids, codes);
+      runtime.kernels.unpackPairs(pairsAt(spec.pairs[index - 1].dictionary).entries().data, pairs, length, ids, codes);
     }
     vectors.unshift({ form: "coded", length, codes, codeBytes: 4, dictionary: valuesOf(spec.keys[index]).entries() });
   }

@@ -4,7 +4,6 @@ import { INTERN_SCRATCH_BYTES } from "../../core/operations.js";
 import { BIGINT } from "../../core/types.js";
 import { type Address, type Coded, codeBytesFor, type Flat, flat, type Vector } from "../../core/vector.js";
 import type { Batch, Derivation } from "../../expr/batch.js";
-import type { Evaluate } from "../../expr/branching.js";
 import { asKeys, Dictionary } from "../../expr/dictionary.js";
 import type { DictionaryMemo } from "../../expr/dictionary-memo.js";
 import type { Expr } from "../../expr/expression.js";
@@ -12,11 +11,16 @@ import { flatten, gathered, narrowedCodes, wideCodes } from "../../expr/vectors.
 import { NO_ENTRIES } from "../../segment/column-cache.js";
 import type { SinkSetting } from "../pipeline.js";
 
-export interface KeySpec {
-  readonly expr: Expr;
+export interface IdSource {
   readonly dictionary: Address;
   /** Set if the dictionary is the table's and outlives the query, so that each chunk's ids can be cached too. */
   readonly cached?: Omit<Derivation, "compute">;
+  /** With `cached`: the first word of the dictionary's key. */
+  readonly cacheId?: number;
+}
+
+export interface KeySpec extends IdSource {
+  readonly expr: Expr;
 }
 
 /** An id for each row of a batch. */
@@ -26,46 +30,50 @@ export function wideIds({ arena, length }: Batch, { codes, codeBytes }: Ids): Ad
   return wideCodes(arena, { form: "coded", length, codes, codeBytes, dictionary: NO_ENTRIES });
 }
 
-export class KeyEncoder {
+/** Gives a batch's ids, as narrow as they come: from the cache if it can keep them, and otherwise by `compute`. */
+function idsThroughCache(
+  { cached }: IdSource,
+  dictionary: Dictionary,
+  compute: (batch: Batch) => Address,
+): (batch: Batch) => Ids {
+  const narrowIds = (batch: Batch): Coded => {
+    const { arena, length } = batch;
+    const ids = compute(batch);
+    const codeBytes = codeBytesFor(dictionary.size);
+    const codes = narrowedCodes(arena, ids, length, codeBytes);
+    return { form: "coded", length, codes, codeBytes, dictionary: NO_ENTRIES };
+  };
+  const derivation = cached && { ...cached, compute: narrowIds };
+  return (batch) =>
+    (derivation && (batch.derived?.(derivation, false) as Coded | undefined)) ?? { codes: compute(batch), codeBytes: 4 };
+}
+
+/** Numbers the values of one key, or the combinations of several. */
+export interface Encoder {
   readonly dictionary: Dictionary;
-  readonly #evaluate: Evaluate;
+  codes(batch: Batch): Ids;
+}
+
+export class KeyEncoder implements Encoder {
+  readonly dictionary: Dictionary;
+  readonly codes: Encoder["codes"];
   readonly #entryIds: DictionaryMemo<Address>;
-  readonly #derivation: Derivation | undefined;
 
   /** With `find`, values are only looked up, by that. */
   constructor(
     { own, evaluator }: SinkSetting,
-    { expr, dictionary, cached }: KeySpec,
+    spec: KeySpec,
     private readonly find?: (arena: Arena, keys: Flat) => Address,
   ) {
-    this.dictionary = new Dictionary(own.runtime, dictionary, expr.type);
-    this.#evaluate = evaluator.compile(expr);
+    const evaluate = evaluator.compile(spec.expr);
+    this.dictionary = new Dictionary(own.runtime, spec.dictionary, spec.expr.type);
+    this.codes = idsThroughCache(spec, this.dictionary, (batch) => this.#idsOf(batch.arena, evaluate(batch)));
     this.#entryIds = evaluator.createMemo();
-    this.#derivation = cached && { ...cached, compute: (whole) => this.#narrowIds(whole) };
   }
 
   /** A `u32` for each row. */
   ids(batch: Batch): Address {
     return wideIds(batch, this.codes(batch));
-  }
-
-  /** The same, as narrow as they come. */
-  codes(batch: Batch): Ids {
-    const cached = this.#derivation && batch.derived?.(this.#derivation, false);
-    return (cached as Coded | undefined) ?? { codes: this.#idsOf(batch.arena, this.#evaluate(batch)), codeBytes: 4 };
-  }
-
-  #narrowIds(batch: Batch): Coded {
-    const { arena, length } = batch;
-    const ids = this.#idsOf(arena, this.#evaluate(batch));
-    const codeBytes = codeBytesFor(this.dictionary.size);
-    return {
-      form: "coded",
-      length,
-      codes: narrowedCodes(arena, ids, length, codeBytes),
-      codeBytes,
-      dictionary: NO_ENTRIES,
-    };
   }
 
   #idsOf(arena: Arena, vector: Vector): Address {
@@ -107,24 +115,27 @@ export function packedPairs(arena: Arena, first: Address, second: Address, lengt
 }
 
 /** Gives each pair of ids an id. */
-export class PairEncoder {
+export class PairEncoder implements Encoder {
   readonly dictionary: Dictionary;
+  readonly codes: Encoder["codes"];
   #grid: Address = 0;
   #firstBits = 0;
   #secondBits = 0;
 
   constructor(
     private readonly own: Arena,
-    dictionary: Address,
+    source: IdSource,
+    private readonly parts: readonly [Encoder, Encoder],
   ) {
-    this.dictionary = new Dictionary(own.runtime, dictionary, BIGINT);
+    this.dictionary = new Dictionary(own.runtime, source.dictionary, BIGINT);
+    this.codes = idsThroughCache(source, this.dictionary, (batch) => this.#ids(batch));
   }
 
-  /** The sizes are those of the dictionaries that the ids are from. */
-  ids(batch: Batch, first: Ids, firstSize: number, second: Ids, secondSize: number): Address {
+  #ids(batch: Batch): Address {
     const { arena, length } = batch;
     const { kernels } = arena.runtime;
-    const [firstBits, secondBits] = [bitsFor(firstSize), bitsFor(secondSize)];
+    const [first, second] = this.parts.map((part) => part.codes(batch));
+    const [firstBits, secondBits] = this.parts.map(({ dictionary }) => bitsFor(dictionary.size));
     if (firstBits + secondBits > MAX_GRID_BITS)
       return this.dictionary.intern(arena, packedPairs(arena, wideIds(batch, first), wideIds(batch, second), length));
     if (!this.#grid || firstBits > this.#firstBits || secondBits > this.#secondBits) {

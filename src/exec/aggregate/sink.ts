@@ -14,7 +14,8 @@ import type { Sink, SinkSetting } from "../pipeline.js";
 import { accumulatorFor, type GroupedRows } from "./accumulators.js";
 import { addDistinct, type BitGrid } from "./distinct.js";
 import { asElementMeasure } from "./elements.js";
-import { type Ids, KeyEncoder, type KeySpec, PairEncoder, wideIds } from "./key-encoder.js";
+import { checkForecast, type Forecast } from "./forecast.js";
+import { type Encoder, type IdSource, type Ids, KeyEncoder, type KeySpec, PairEncoder, wideIds } from "./key-encoder.js";
 import { type LaneBlocks, Lanes } from "./lanes.js";
 import { type ListPart, listPart } from "./lists.js";
 import { Picker } from "./picks.js";
@@ -35,10 +36,11 @@ export interface AggregateSpec {
   readonly kind: "aggregate";
   readonly keys: readonly KeySpec[];
   /** For each key but the first, the dictionary that pairs the group so far with that key. */
-  readonly pairs: readonly Address[];
+  readonly pairs: readonly IdSource[];
   readonly measures: readonly MeasureSpec[];
   /** For keys without measures: once a thread has met so many groups, each batch has an output. */
   readonly enoughGroups?: number;
+  readonly forecast?: Forecast;
 }
 
 /** Plain data. */
@@ -93,24 +95,23 @@ function maskedIds({ arena, length }: Batch, ids: Address, mask: Address, other:
 export class AggregateSink implements Sink {
   readonly state: AggregateState;
   readonly #arena: Arena;
-  readonly #keys: readonly KeyEncoder[];
-  readonly #pairs: readonly PairEncoder[];
+  readonly #groups: Encoder | undefined;
   readonly #measures: readonly Measure[];
   readonly #marksSeen: boolean;
   /** Whether rows that do not count cost little and can do no harm: little is computed of them, and no sum overflows. */
   readonly #takesMasks: boolean;
-  readonly #enoughGroups: number | undefined;
+  readonly #spec: AggregateSpec;
 
   constructor(setting: SinkSetting, spec: AggregateSpec, state: AggregateState | undefined) {
     const { keys, pairs, measures } = spec;
     this.state = state ?? emptyState(setting.shared, spec);
     this.#arena = new Arena(setting.own.runtime, this.state.arena);
-    this.#keys = keys.map((key) => new KeyEncoder(setting, key));
-    this.#pairs = pairs.map((dictionary) => new PairEncoder(setting.own, dictionary));
+    const [first, ...others]: Encoder[] = keys.map((key) => new KeyEncoder(setting, key));
+    this.#groups = others.reduce((groups, key, index) => new PairEncoder(setting.own, pairs[index], [groups, key]), first);
     this.#measures = measures.map((measure, index) => compileMeasure(setting, measure, this.state.measures[index]));
     this.#marksSeen = keys.length > 0 && !measures.some(countsRows);
     const inputs = measures.flatMap((measure) => measure.distinct?.values.expr ?? argumentsOf(measure));
-    this.#enoughGroups = spec.enoughGroups;
+    this.#spec = spec;
     this.#takesMasks =
       keys.length > 0 &&
       keys.every(({ expr }) => isCheap(expr)) &&
@@ -118,17 +119,19 @@ export class AggregateSink implements Sink {
   }
 
   consume(batch: Batch): true | undefined {
-    if (this.#enoughGroups !== undefined) return this.#addUntil(batch, this.#enoughGroups);
+    const { enoughGroups, forecast } = this.#spec;
+    if (enoughGroups !== undefined) return this.#addUntil(batch, enoughGroups);
     const most = this.#takesMasks ? asMostOfWhole(batch) : undefined;
     const add = (most && unlessValueError(() => this.#read(most.whole, most.mask))) ?? this.#read(batch, 0);
     add();
+    if (forecast) checkForecast(batch.arena.runtime, forecast);
     return undefined;
   }
 
   #addUntil(batch: Batch, enoughGroups: number): true | undefined {
     for (let start = 0, end = FIRST_ROWS; start < batch.length; start = end, end *= 8) {
       this.#read(narrowToRows(batch, sequence(batch.arena, start, Math.min(end, batch.length) - start)), 0)();
-      const { size } = (this.#pairs.at(-1) ?? this.#keys[0]).dictionary;
+      const { size } = (this.#groups as Encoder).dictionary;
       const seen = seenLane(new Lanes(this.#arena, this.state.seen, size));
       if (countSet(batch.arena, seen, size) >= enoughGroups) return true;
     }
@@ -142,14 +145,8 @@ export class AggregateSink implements Sink {
   /** Does all that can fail on a value, and returns what changes the states. */
   #read(batch: Batch, mask: Address): () => void {
     const { arena, length } = batch;
-    let ids: Ids = { codes: 0, codeBytes: 4 };
-    let groupCount = 1;
-    this.#keys.forEach((key, index) => {
-      const codes = key.codes(batch);
-      const pairs = index > 0 ? this.#pairs[index - 1] : undefined;
-      ids = pairs ? { codes: pairs.ids(batch, ids, groupCount, codes, key.dictionary.size), codeBytes: 4 } : codes;
-      groupCount = (pairs ?? key).dictionary.size;
-    });
+    const ids = this.#groups?.codes(batch) ?? { codes: 0, codeBytes: 4 };
+    const groupCount = this.#groups?.dictionary.size ?? 1;
     const updates = this.#measures.map((measure) => measure(batch, mask));
     return () => {
       const rows = new KeyedRows(batch, { codes: ids.codes, codeBytes: ids.codeBytes, mask });

@@ -10,7 +10,7 @@ import type { Execution } from "../execution.js";
 import { collectFlow, freeBatch } from "../flow.js";
 import type { Flow } from "../run-pipeline.js";
 import type { HeldRows } from "../spill/held-rows.js";
-import { Partitions } from "../spill/partitions.js";
+import { MIN_PART_BITS, Partitions } from "../spill/partitions.js";
 import { SpilledRows, spilledColumn } from "../spill/spilled-rows.js";
 import { buildJoinTable, type JoinTable } from "./join-table.js";
 import { tooManyRows } from "./probe.js";
@@ -50,6 +50,7 @@ export class SpilledJoin {
       this.#hasNullKey ||= countSet(this.arena, vectors[vectors.length - 1].valid, length) < length;
     }
     await this.#right.add(batches);
+    await this.#right.spill();
   }
 
   /** The carried columns. The consumer frees each batch. */
@@ -59,7 +60,7 @@ export class SpilledJoin {
 
   #partitions(types: Join["types"], depth: number): Partitions {
     const keys = this.#join.keys.map((_, index, { length }) => types.length - length + index);
-    return new Partitions(this.execution, this.arena, types, keys, depth);
+    return new Partitions(this.execution, this.arena, { types, keys, depth, partBits: MIN_PART_BITS });
   }
 
   async *#split(right: Partitions, leftBatches: Batches, depth: number): Batches {
@@ -67,6 +68,7 @@ export class SpilledJoin {
     const left = this.#partitions(types, depth);
     try {
       await left.add(leftBatches);
+      await left.spill();
       for (const [index, part] of right.parts.entries())
         yield* this.#part(part, left.parts[index], right.canSplit(index), depth);
     } finally {
@@ -119,6 +121,7 @@ export class SpilledJoin {
       held.free();
       const finer = this.#partitions(right.types, depth + 1);
       await finer.add(right.batches());
+      await finer.spill();
       yield* this.#split(finer, left.batches(), depth + 1);
       return;
     }

@@ -33,14 +33,15 @@ export class Disk {
     return this.exists && (mostUsed < 0 || !this.runtime.kernels.evictDownTo(Math.min(mostUsed, 0xffff_ffff)));
   }
 
-  /** Call it only if the disk `exists`. */
+  /** Call it only if the disk `exists`. The host is asked for the file when it is first written to. */
   createFile(): SpillFile {
-    const file = this.host.createTemporaryFile?.() as TemporaryFile;
-    this.#files.add(file);
+    let file: TemporaryFile;
     const bytesAt = (address: Address, length: number) => this.runtime.u8.subarray(address, address + length);
     let size = 0;
     return {
-      append(address, length) {
+      append: (address, length) => {
+        file ??= this.host.createTemporaryFile?.() as TemporaryFile;
+        this.#files.add(file);
         file.write(bytesAt(address, length), size);
         size += length;
         return size - length;

@@ -1,5 +1,6 @@
 // Work that is no stream of rows, in pieces that any thread can do.
 import type { Arena } from "../../core/arena.js";
+import { aggregatePart } from "../aggregate/part.js";
 import { internKeys } from "../join/key-ids.js";
 import { bucketRows, sortBucket } from "../order/buckets.js";
 import { computeWindowPart } from "../order/window-rows.js";
@@ -7,7 +8,7 @@ import { computeWindowPart } from "../order/window-rows.js";
 /** `scratch` lasts for the piece. What must outlast it goes in a child of `shared`. Inputs and outputs are plain data. */
 type JobFunction<Input, Output> = (input: Input, scratch: Arena, shared: Arena) => Output;
 
-const JOBS = { bucketRows, sortBucket, computeWindowPart, internKeys };
+const JOBS = { aggregatePart, bucketRows, sortBucket, computeWindowPart, internKeys };
 
 export type JobName = keyof typeof JOBS;
 export type JobInput<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];

@@ -1,0 +1,42 @@
+// Tells early that an aggregation over a scan will have too many groups for dictionaries that all threads share.
+import { VarietalError } from "../../core/errors.js";
+import type { Runtime } from "../../core/runtime.js";
+import type { Address } from "../../core/vector.js";
+
+export interface WatchedDictionary {
+  readonly address: Address;
+  /** At the start. */
+  readonly size: number;
+  /** The first word of its key, if it is in the cache. */
+  readonly cacheId?: number;
+}
+
+/** Plain data. */
+export interface Forecast {
+  /** About how many rows the scan has, and the address of the number that it has given. */
+  readonly rowCount: number;
+  readonly counter: Address;
+  readonly dictionaries: readonly WatchedDictionary[];
+  readonly maxCachedEntries: number;
+}
+
+/** One file's codes may stand for so many values, which come all at once and so say nothing of the rows ahead. */
+const MIN_ENTRIES = 1 << 16;
+/** Past both of these, threads spend more on a query's own dictionary than it costs to split the rows among them. */
+const MAX_OWN_ENTRIES = 1 << 18;
+const MAX_OWN_SHARE = 1 / 16;
+
+/** Fails as if the memory had run out, which has the same remedy. */
+export function checkForecast({ kernels }: Runtime, forecast: Forecast): void {
+  const { rowCount, counter, dictionaries, maxCachedEntries } = forecast;
+  let cachedEntries = 0;
+  for (const { address, size: before, cacheId } of dictionaries) {
+    const size = kernels.dictionarySize(address);
+    if (size <= MIN_ENTRIES) continue;
+    const atThisRate = before + (size - before) * Math.max(1, rowCount / kernels.readCounter(counter));
+    const entries = Math.min(atThisRate, kernels.dictionaryOutlook(address));
+    if (cacheId) cachedEntries += entries;
+    if (cacheId ? cachedEntries > maxCachedEntries : entries > Math.max(MAX_OWN_ENTRIES, rowCount * MAX_OWN_SHARE))
+      throw new VarietalError("MEMORY_LIMIT", "There are too many groups");
+  }
+}
