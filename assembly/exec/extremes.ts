@@ -7,10 +7,10 @@ import { groupOf } from "./totals";
 @inline
 function raiseWords(layout: Layout, groups: usize, data: usize, valid: usize, rowCount: u32, flip: u64, words: usize): bool {
   let best: u64 = 0;
-  let metIdentity = false;
+  let identityCount: u32 = 0;
   for (let row: u32 = 0; row < rowCount; row++, data += slotBytesOf(layout)) {
     let word = orderedWord(layout, data) ^ flip;
-    if (word == 0) metIdentity = true;
+    identityCount += <u32>(word == 0);
     if (valid) word &= -<i64>load<u8>(valid + row);
     if (groups) {
       const at = words + (load<u32>(groups + (row << 2)) << 3);
@@ -20,7 +20,20 @@ function raiseWords(layout: Layout, groups: usize, data: usize, valid: usize, ro
     }
   }
   store<u64>(words, max(load<u64>(words), best));
-  return metIdentity;
+  return identityCount > 0;
+}
+
+const BLOCK_ROWS: u32 = 64;
+
+/** Whether no slot of a block of numbers lies beyond the one at `best`. A NaN counts as beyond. */
+function isWithin(layout: Layout, isMax: bool, data: usize, best: usize): bool {
+  const bound = v128.load64_splat(best);
+  let within = i64x2.splat(-1);
+  for (const end = data + (BLOCK_ROWS << 3); data < end; data += 16) {
+    const greater = isMax ? bound : v128.load(data), lesser = isMax ? v128.load(data) : bound;
+    within = layout == Layout.Int64 ? v128.andnot(within, i64x2.gt_s(lesser, greater)) : v128.and(within, f64x2.le(lesser, greater));
+  }
+  return i64x2.all_true(within);
 }
 
 /**
@@ -29,6 +42,17 @@ function raiseWords(layout: Layout, groups: usize, data: usize, valid: usize, ro
  */
 export function keepExtremeWords(layout: Layout, isMax: bool, groups: usize, data: usize, valid: usize, rowCount: u32, words: usize): bool {
   const flip: u64 = isMax ? 0 : u64.MAX_VALUE;
+  if (!groups && layout != Layout.Bool && rowCount > BLOCK_ROWS) {
+    // Most blocks hold nothing better than what is known. The room of group -1 serves as the slot of that.
+    let metIdentity = false;
+    for (let row: u32 = 0; row < rowCount; row += BLOCK_ROWS, data += BLOCK_ROWS << 3) {
+      const count = min(BLOCK_ROWS, rowCount - row);
+      storeOrderedWord(layout, load<u64>(words) ^ flip, words - 8);
+      if (count == BLOCK_ROWS && load<u64>(words) && isWithin(layout, isMax, data, words - 8)) continue;
+      if (keepExtremeWords(layout, isMax, 0, data, valid ? valid + row : 0, count, words)) metIdentity = true;
+    }
+    return metIdentity;
+  }
   if (layout == Layout.Int64 && groups && !valid) return raiseWords(Layout.Int64, groups, data, 0, rowCount, flip, words);
   if (layout == Layout.Int64) return raiseWords(Layout.Int64, groups, data, valid, rowCount, flip, words);
   return raiseWords(layout, groups, data, valid, rowCount, flip, words);

@@ -2,13 +2,24 @@
 import { Layout } from "../../src/core/abi";
 import { SortFlag } from "../../src/core/operations";
 import { SIGN_BIT } from "../vector/slot";
-import { precedes, SortKey, sortWord } from "./sort-keys";
+import { precedes, SortKey, sortWord, TEXT_BYTES_PER_WORD } from "./sort-keys";
 
+/** A row that sorts earlier never has a greater one. */
 // @ts-ignore: decorator
 @inline
 function leadingWord(key: SortKey, row: u32): u64 {
   if (key.isNull(row)) return key.flags & SortFlag.NullsFirst ? 0 : u64.MAX_VALUE;
-  return sortWord(key, row, 0);
+  if (key.layout != Layout.Int128) return sortWord(key, row, 0);
+  // Sums mostly fit a word, and their high halves would all tie.
+  const low = load<i64>(key.slot(row)), high = load<i64>(key.slot(row), 8);
+  const word: u64 = high == low >> 63 ? low ^ SIGN_BIT : ~(high >> 63);
+  return key.flags & SortFlag.Descending ? ~word : word;
+}
+
+/** Whether rows that have this leading word are equal in the key. */
+function isWholeKey(key: SortKey, word: u64): bool {
+  const isShortText = key.layout == Layout.Bytes && <u32>((key.flags & SortFlag.Descending ? ~word : word) & 0xff) <= TEXT_BYTES_PER_WORD;
+  return word != 0 && word != u64.MAX_VALUE && (key.layout <= Layout.Float64 || key.layout == Layout.Int128 || isShortText);
 }
 
 /** Sinks `entry` from the place `from`. Entries are words if `key` is null, and otherwise rows in the order of `key`. */
@@ -51,6 +62,7 @@ function hasContender(key: SortKey, start: u32, end: u32, bound: u64): bool {
 export function maskContenders(firstKey: usize, rowCount: u32, keep: u32, heap: usize, out: usize): void {
   const key = changetype<SortKey>(firstKey);
   let bound = load<u64>(heap);
+  const firstBound = bound;
   // From both ends inward: ordered input then fills the heap at once, whichever way it runs.
   const blockCount = (rowCount + BLOCK_ROWS - 1) / BLOCK_ROWS;
   memory.fill(out, 0, rowCount);
@@ -66,7 +78,7 @@ export function maskContenders(firstKey: usize, rowCount: u32, keep: u32, heap: 
       bound = load<u64>(heap);
     }
   }
-  for (let row: u32 = 0; row < rowCount; row++) {
+  for (let row: u32 = 0; row < rowCount && bound != firstBound; row++) {
     if (!load<u64>(out + row)) row += 7;
     else if (load<u8>(out + row)) store<u8>(out + row, leadingWord(key, row) <= bound);
   }
@@ -76,6 +88,16 @@ export function maskContenders(firstKey: usize, rowCount: u32, keep: u32, heap: 
 export function maskTopRows(keys: usize, rowCount: u32, keep: u32, heap: usize, out: usize): void {
   const key = changetype<SortKey>(keys);
   for (let row = keep; row-- > 0; ) sink(key, heap, keep, row, row);
-  for (let row = keep; row < rowCount; row++) if (precedes(key, row, load<u32>(heap))) sink(key, heap, keep, 0, row);
+  const second = key.next;
+  let bound: u64 = 0, secondBound: u64 = 0, isTelling = false;
+  for (let row = keep; row < rowCount; row++) {
+    // Where many rows tie with the last one kept, a word of the second key rules out most of them.
+    if (isTelling && leadingWord(second, row) > secondBound && leadingWord(key, row) == bound) continue;
+    if (precedes(key, row, load<u32>(heap))) sink(key, heap, keep, 0, row);
+    else if (row > keep) continue;
+    bound = leadingWord(key, load<u32>(heap));
+    isTelling = second.data != 0 && isWholeKey(key, bound);
+    if (isTelling) secondBound = leadingWord(second, load<u32>(heap));
+  }
   for (let i: u32 = 0; i < keep; i++) store<u8>(out + load<u32>(heap + (i << 3)), 1);
 }

@@ -57,14 +57,18 @@ function addInt64(groups: usize, data: usize, rowCount: u32, sums: usize): void 
     }
     return;
   }
-  let lows: u64 = 0;
-  let highs: i64 = 0;
-  for (let row: u32 = 0; row < rowCount; row++) {
-    lows += load<u32>(data + (row << 3));
-    highs += load<i32>(data + (row << 3), 4);
+  // With its sign bit flipped a value is unsigned, and the sums of its halves cannot overflow.
+  const signs = i64x2.splat(i64.MIN_VALUE), lowHalves = i64x2.splat(u32.MAX_VALUE);
+  let lows = i64x2.splat(0), highs = lows;
+  const pairCount = rowCount >> 1;
+  for (const end = data + (pairCount << 4); data < end; data += 16) {
+    lows = i64x2.add(lows, v128.and(v128.load(data), lowHalves));
+    highs = i64x2.add(highs, i64x2.shr_u(v128.xor(v128.load(data), signs), 32));
   }
-  addWide(sums, lows, 0);
-  addWide(sums, highs << 32, highs >> 32);
+  const high = i64x2.extract_lane(highs, 0) + i64x2.extract_lane(highs, 1) - (<i64>pairCount << 32);
+  addWide(sums, i64x2.extract_lane(lows, 0) + i64x2.extract_lane(lows, 1), 0);
+  addWide(sums, high << 32, high >> 32);
+  if (rowCount & 1) addWide(sums, load<u64>(data), load<i64>(data) >> 63);
 }
 
 const MAX_TALLIED_GROUPS: u32 = 4096;

@@ -91,25 +91,40 @@ export function computeInt64(operation: Arithmetic, a: usize, aStep: u32, b: usi
   return eachInt64(operation, a, aStep, b, bStep, valid, count, out);
 }
 
+/** `%` of doubles is a long loop, which whole numbers can do without. */
+// @ts-ignore: decorator
+@inline
+function remainderOf(left: f64, right: f64): f64 {
+  const isWhole = left == trunc(left) && right == trunc(right) && abs(left) + abs(right) < 9e18;
+  return isWhole ? copysign(<f64>(<i64>left % <i64>right), left) : left % right;
+}
+
 export function computeDouble(operation: Arithmetic, a: usize, aStep: u32, b: usize, bStep: u32, valid: usize, count: u32, out: usize): void {
-  for (let row: u32 = 0; row < count; row++, a += aStep, b += bStep, out += 8) {
-    const left = load<f64>(a);
-    const right = load<f64>(b);
-    if (operation == Arithmetic.Add) store<f64>(out, left + right);
-    else if (operation == Arithmetic.Subtract) store<f64>(out, left - right);
-    else if (operation == Arithmetic.Multiply) store<f64>(out, left * right);
-    else if (right == 0) store<u8>(valid + row, 0);
-    else store<f64>(out, operation == Arithmetic.Divide ? left / right : left % right);
+  if (operation == Arithmetic.Remainder || (operation == Arithmetic.Divide && (bStep || load<f64>(b) == 0))) {
+    for (let row: u32 = 0; row < count; row++, a += aStep, b += bStep, out += 8) {
+      const left = load<f64>(a), right = load<f64>(b);
+      if (right == 0) store<u8>(valid + row, 0);
+      else store<f64>(out, operation == Arithmetic.Divide ? left / right : remainderOf(left, right));
+    }
+    return;
+  }
+  const onlyA = v128.load64_splat(a), onlyB = v128.load64_splat(b);
+  for (const end = out + (count << 3); out < end; a += aStep << 1, b += bStep << 1, out += 16) {
+    const left = aStep ? v128.load(a) : onlyA, right = bStep ? v128.load(b) : onlyB;
+    if (operation == Arithmetic.Multiply) v128.store(out, f64x2.mul(left, right));
+    else if (operation == Arithmetic.Add) v128.store(out, f64x2.add(left, right));
+    else v128.store(out, operation == Arithmetic.Subtract ? f64x2.sub(left, right) : f64x2.div(left, right));
   }
 }
 
 // Most values of a wide type are small: 32 bits, whose products with each other and with 10^9 fit a word.
 const MAX_SMALL_EXPONENT: u32 = 9;
 
+/** Zero for a small value. */
 // @ts-ignore: decorator
 @inline
-function isSmall(value: i64): bool {
-  return value == <i64>(<i32>value);
+function excessOf(low: i64, high: i64): i64 {
+  return (low ^ <i64>(<i32>low)) | (high ^ (low >> 63));
 }
 
 // @ts-ignore: decorator
@@ -131,18 +146,18 @@ export function computeInt128(
 ): bool {
   const factor = <i64>powerOfTen(min(exponent, MAX_SMALL_EXPONENT));
   for (let row: u32 = 0; row < count; row++, a += aStep, b += bStep, out += 16) {
-    if (valid && !load<u8>(valid + row)) continue;
     const aLow = load<u64>(a);
     const aHigh = load<i64>(a, 8);
     const bLow = load<u64>(b);
     const bHigh = load<i64>(b, 8);
-    const areSmall = fitsInt64(aLow, aHigh) && fitsInt64(bLow, bHigh) && isSmall(aLow) && isSmall(bLow);
-    if (areSmall && bLow != 0 && operation != Arithmetic.Remainder && exponent <= MAX_SMALL_EXPONENT) {
+    const areSmall = !(excessOf(aLow, aHigh) | excessOf(bLow, bHigh));
+    if (areSmall && (operation < Arithmetic.Divide || (operation == Arithmetic.Divide && bLow != 0 && exponent <= MAX_SMALL_EXPONENT))) {
       const result = computeSmall(operation, aLow, bLow, factor, digits > 0);
       store<i64>(out, result);
       store<i64>(out, result >> 63, 8);
       continue;
     }
+    if (valid && !load<u8>(valid + row)) continue;
     let fits = true;
     if (operation == Arithmetic.Add) {
       fits = add128(aLow, aHigh, bLow, bHigh);

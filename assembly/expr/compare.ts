@@ -50,6 +50,36 @@ function compareWords(layout: Layout, a: usize, aStep: u32, b: usize, bStep: u32
   }
 }
 
+/** NaN is greatest, and `value` is not NaN. */
+function compareDoublesToConstant(data: usize, value: f64, outcomes: u32, count: u32, out: usize): void {
+  const bound = f64x2.splat(value);
+  // By how many of `<` and `<=` hold.
+  const answers = i32x4.splat((outcomes >> 2) | ((outcomes & 2) << 7) | ((outcomes & 1) << 16));
+  for (let row: u32 = 0; row < count; row += 4, data += 32) {
+    const first = v128.load(data), second = v128.load(data, 16);
+    const held = v128.shuffle<i8>(
+      i8x16.add(f64x2.lt(first, bound), f64x2.le(first, bound)),
+      i8x16.add(f64x2.lt(second, bound), f64x2.le(second, bound)),
+      0, 8, 16, 24, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
+    );
+    v128.store32_lane(out + row, i8x16.swizzle(answers, i8x16.neg(held)), 0);
+  }
+}
+
+/** The first seven bytes of a text, as a word that sorts like them. */
+// @ts-ignore: decorator
+@inline
+function textPrefix(slot: usize): u64 {
+  return bswap<u64>(load<u64>(load<u32>(slot)) & ((<u64>1 << (<u64>min<u32>(load<u32>(slot, 4), 7) << 3)) - 1));
+}
+
+function orderTexts(a: usize, aStep: u32, b: usize, bStep: u32, outcomes: u32, count: u32, out: usize): void {
+  for (let row: u32 = 0; row < count; row++, a += aStep, b += bStep) {
+    const left = textPrefix(a), right = textPrefix(b);
+    store<u8>(out + row, (outcomes >> (left == right ? compareSlots(Layout.Bytes, a, b) + 1 : <i32>(left > right) << 1)) & 1);
+  }
+}
+
 /** Of two columns of integers. */
 function compareInts(a: usize, b: usize, outcomes: u32, count: u32, out: usize): void {
   const invert = popcnt(outcomes) > 1;
@@ -94,6 +124,8 @@ export function compareValues(layout: Layout, a: usize, aStep: u32, b: usize, bS
     compareInts(a, b, outcomes, count, out);
   } else if (layout == Layout.Int64) {
     compareWords(Layout.Int64, a, aStep, b, bStep, outcomes, count, out);
+  } else if (layout == Layout.Float64 && aStep && !bStep && !isNaN(load<f64>(b))) {
+    compareDoublesToConstant(a, load<f64>(b), outcomes, count, out);
   } else if (layout == Layout.Float64) {
     compareWords(Layout.Float64, a, aStep, b, bStep, outcomes, count, out);
   } else if (layout == Layout.Bool) {
@@ -105,6 +137,8 @@ export function compareValues(layout: Layout, a: usize, aStep: u32, b: usize, bS
       const equal = load<u32>(a, 4) == load<u32>(b, 4) && equalBytes(load<u32>(a), load<u32>(b), load<u32>(a, 4));
       store<u8>(out + row, equal == (outcomes == Outcome.Equal));
     }
+  } else if (layout == Layout.Bytes) {
+    orderTexts(a, aStep, b, bStep, outcomes, count, out);
   } else {
     for (let row: u32 = 0; row < count; row++, a += aStep, b += bStep) {
       const present = !valid || load<u8>(valid + row) != 0;

@@ -32,10 +32,13 @@ export function scaleIntegers(data: usize, slotBytes: u32, exponent: u32, digits
     }
     return true;
   }
+  const factor = <i64>powerOfTen(min(exponent, 9));
   for (let row: u32 = 0; row < count; row++, data += slotBytes, out += outBytes) {
     let low = lowWord(data, slotBytes);
     let high = highWord(data, slotBytes);
-    if (exponent) {
+    if (exponent <= 9 && <i64>low == <i64>(<i32>low) && high == <i64>low >> 63) {
+      low *= factor;
+    } else if (exponent) {
       if (!rescale128(low, high, 0, exponent)) return false;
       low = resultLow;
       high = resultHigh;

@@ -1,5 +1,6 @@
 export {
   dictionaryCreate,
+  dictionaryExpect,
   dictionaryIntern,
   dictionaryKeepEntries,
   dictionaryOutlook,

@@ -24,10 +24,35 @@ function gatherBy<Index>(slotBytes: u32, from: usize, indexes: usize, count: u32
   else gatherSlots<v128, Index>(from, indexes, count, out);
 }
 
+const RUN_ROWS: u32 = 32;
+
+/** Whether each of RUN_ROWS `u32` is `step` more than the one before. */
+// @ts-ignore: decorator
+@inline
+function isRun(indexes: usize, step: u32): bool {
+  const steps = i32x4.splat(step);
+  let odd = v128.xor(i32x4.sub(v128.load(indexes, 4), v128.load(indexes)), steps);
+  for (let at = indexes + 12; at < indexes + ((RUN_ROWS - 1) << 2); at += 16) odd = v128.or(odd, v128.xor(i32x4.sub(v128.load(at, 4), v128.load(at)), steps));
+  return !v128.any_true(odd);
+}
+
+/** Joins and mild filters pick long runs: of one row, or of one row after another. */
+function gatherWords(from: usize, indexes: usize, count: u32, out: usize): void {
+  for (; count >= RUN_ROWS; count -= RUN_ROWS, indexes += RUN_ROWS << 2, out += RUN_ROWS << 3) {
+    const first = load<u32>(indexes), span = load<u32>(indexes, (RUN_ROWS - 1) << 2) - first;
+    const slot = from + (first << 3);
+    if ((span && span != RUN_ROWS - 1) || !isRun(indexes, <u32>(span != 0))) gatherSlots<u64, u32>(from, indexes, RUN_ROWS, out);
+    else if (span) copyBytes(out, slot, RUN_ROWS << 3);
+    else broadcast(8, slot, RUN_ROWS, out);
+  }
+  gatherSlots<u64, u32>(from, indexes, count, out);
+}
+
 /** `out[i] = from[indexes[i]]`. */
 export function gather(slotBytes: u32, from: usize, indexes: usize, indexBytes: u32, count: u32, out: usize): void {
   if (indexBytes == 1) gatherBy<u8>(slotBytes, from, indexes, count, out);
   else if (indexBytes == 2) gatherBy<u16>(slotBytes, from, indexes, count, out);
+  else if (slotBytes == 8) gatherWords(from, indexes, count, out);
   else gatherBy<u32>(slotBytes, from, indexes, count, out);
 }
 

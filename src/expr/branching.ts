@@ -1,8 +1,9 @@
 // The expressions and filters that evaluate some of their parts on only some rows.
-import { BOOLEAN, type SqlType } from "../core/types.js";
+import { Layout } from "../core/abi.js";
+import { BOOLEAN, isDynamic, layoutOf, type SqlType, sameType } from "../core/types.js";
 import { type Address, allNull, allocateFlat, type Flat, flat, type Vector } from "../core/vector.js";
 import { type Batch, isValueError, narrowToMask, narrowToRows } from "./batch.js";
-import { both, countSet, either, filledMask, type Rows, rowsOf, without } from "./masks.js";
+import { both, countSet, either, filledMask, isNullAtStart, type Rows, rowsOf, without } from "./masks.js";
 import { concatenate, flatten, gathered, overlay, scatterInto, trueMask } from "./vectors.js";
 
 /** A compiled expression. It is never called with an empty batch. */
@@ -75,7 +76,7 @@ export function evaluateChoice([condition, ...results]: readonly Evaluate[], typ
 /** Conditions and results alternate in `parts`, and the last is the ELSE. Each sees only the rows that reach it. */
 export function evaluateCase(parts: readonly Evaluate[], type: SqlType, batch: Batch): Vector {
   const { arena } = batch;
-  let out: Flat | undefined;
+  const arms: [Rows, Vector][] = [];
   let rest = batch;
   /** Where the rows of `rest` lie in `batch`, once they are not all of it. */
   let places: Rows | undefined;
@@ -89,15 +90,24 @@ export function evaluateCase(parts: readonly Evaluate[], type: SqlType, batch: B
     if (count === 0) continue;
     const result = parts[isElse ? index : index + 1];
     if (count === rest.length) {
-      if (!out || !places) return result(rest);
-      scatterInto(arena, out, places, result(rest));
-      return out;
+      return places ? joinArms(batch, type, [...arms, [places, result(rest)]]) : result(rest);
     }
-    out ??= allocateFlat(arena, type, batch.length);
     const hits = rowsOf(arena, mask, rest.length, count);
-    scatterInto(arena, out, placesOf(hits), result(narrowToRows(rest, hits)));
+    arms.push([placesOf(hits), result(narrowToRows(rest, hits))]);
     const misses = rowsOf(arena, without(arena, 0, mask, rest.length), rest.length, rest.length - count);
     places = placesOf(misses);
     rest = narrowToRows(rest, misses);
   }
+}
+
+/** Puts each arm's values in its rows. Variants that are unboxed alike stay so. */
+function joinArms({ arena, length }: Batch, type: SqlType, arms: readonly [Rows, Vector][]): Flat {
+  const held = arms.flatMap(([, vector]) => {
+    if (vector.form === "constant") return isNullAtStart(arena, vector.value) ? [] : vector.value.type;
+    return vector.form === "patched" ? type : (vector.form === "flat" ? vector : vector.dictionary).type;
+  });
+  const isAlike = isDynamic(type) && held.length > 0 && held.every((each) => sameType(each, held[0]));
+  const out = allocateFlat(arena, isAlike && layoutOf(held[0]) !== Layout.Variant ? held[0] : type, length);
+  for (const [rows, vector] of arms) scatterInto(arena, out, rows, vector);
+  return out;
 }

@@ -6,7 +6,7 @@ import { type Address, constant, type Flat, flat, type Vector } from "../core/ve
 import type { Batch } from "./batch.js";
 import type { Evaluate } from "./branching.js";
 import type { CallExpr } from "./expression.js";
-import { both, isNullAtStart } from "./masks.js";
+import { both, countSet, isNullAtStart } from "./masks.js";
 import { flatten } from "./vectors.js";
 
 export interface Implementation {
@@ -66,7 +66,8 @@ export class Invocation {
   }
 
   /** The result, from slots that may hold anything in NULL rows. */
-  result(data: Address, valid: Address = this.validity()): Flat {
+  result(data: Address, mask: Address = this.validity()): Flat {
+    const valid = countSet(this.arena, mask, this.length) < this.length ? mask : 0;
     const width = slotBytes(this.type);
     if (valid && width === 1) this.kernels.andMasks(data, valid, this.length, data);
     else if (valid) this.kernels.zeroNullSlots(width, data, valid, this.length);

@@ -10,6 +10,7 @@ import { call, type Expr, logical, summarize } from "../expr/expression.js";
 import type { Implementation, Invocation } from "../expr/implementation.js";
 import { isNullLiteral, literal, TRUE } from "../expr/literals.js";
 import { without } from "../expr/masks.js";
+import { typeCode } from "../expr/type-code.js";
 import { commonType, digitsOf, holdsAll } from "../expr/type-rules.js";
 import { asType, concatenate, flatten, isBoxed, withoutIdleValidity } from "../expr/vectors.js";
 import { variantsAsNumbers } from "../formats/variant/convert.js";
@@ -144,16 +145,21 @@ function comparing(outcomes: number): Implementation {
   };
 }
 
+/** There is a set of the constants for each form that the input comes in. */
 function runIn(call: Invocation): Flat {
-  const [input] = call.args;
-  const set = call.once((arena) => {
-    const dictionary = Dictionary.create(arena.child(), input.type);
-    dictionary.intern(call.arena, asKeys(call.arena, concatenate(call.arena, call.args.slice(1), input.type)));
-    return dictionary;
-  });
+  const { arena, args } = call;
+  const { own, sets } = call.once((own) => ({ own, sets: new Map<number, Dictionary>() }));
+  let set = sets.get(typeCode(args[0].type));
+  if (!set) {
+    const held = args.reduce((common, arg) => sharedForm(common, arg.type), args[0].type);
+    const constants = args.slice(1).map((arg) => inForm(arena, arg, held));
+    set = Dictionary.create(own.child(), held);
+    set.intern(arena, asKeys(arena, concatenate(arena, constants, held)));
+    sets.set(typeCode(args[0].type), set);
+  }
   const out = call.allocate();
-  call.kernels.maskKnownIds(set.find(call.arena, asKeys(call.arena, input)), call.length, out);
-  return flat(BOOLEAN, call.length, out, input.valid);
+  call.kernels.maskKnownIds(set.find(arena, asKeys(arena, inForm(arena, args[0], set.type))), call.length, out);
+  return flat(BOOLEAN, call.length, out, args[0].valid);
 }
 
 function comparisonOperator(name: Comparison, summary: string, examples: Example[]): FunctionDefinition {
@@ -213,7 +219,7 @@ export const comparisons: Family = {
   ],
   implementations: {
     ...Object.fromEntries(Object.entries(OUTCOMES).map(([name, outcomes]) => [name, comparing(outcomes)])),
-    in: { run: runIn },
+    in: { takesUnboxed: true, run: runIn },
     isnull: {
       handlesNulls: true,
       takesUnboxed: true,

@@ -61,6 +61,7 @@ const UNORDERED = {
   DISTINCT: "SELECT DISTINCT text, k FROM t",
   "distinct values": "SELECT count(DISTINCT text), count(DISTINCT odd), sum(DISTINCT k), count(*) FROM t",
   "distinct values of a large group": "SELECT skew, count(DISTINCT text), max(k) FROM t GROUP BY skew",
+  "elements of arrays": "SELECT text, sumMV([id, few]), distinctCountMV([few, 1]), minMV([k, 9]) FROM t GROUP BY text",
   "percentiles of a large group": `SELECT percentile_cont(a.k + b.id, 0.3), percentile_disc(a.k * b.id, 0.7)
     FROM t a, (SELECT id FROM t WHERE id < 6) b`,
   "a set operation": "SELECT text FROM t EXCEPT SELECT text FROM t WHERE few = 1",

@@ -8,7 +8,7 @@ import type { Flow } from "../run-pipeline.js";
 import type { Forecast, WatchedDictionary } from "./forecast.js";
 import { aggregateFlow, ifItFits } from "./in-memory.js";
 import { aggregateInParts } from "./partitioned.js";
-import { dictionariesOf, dropHashTables, prepareAggregate, type SharedKeys } from "./prepare.js";
+import { dictionariesOf, dropHashTables, expectRows, prepareAggregate, type SharedKeys } from "./prepare.js";
 import { inTwoLevels } from "./two-level.js";
 
 /** What an entry of a cached dictionary may take, with its ids, the states of its group and room to grow. */
@@ -47,6 +47,7 @@ export async function* aggregateParcels(
       dictionaries = dictionariesOf(arena, sink);
       mayFitAlone = dictionaries.some(({ cacheId }) => cacheId) && (!disk.exists || (isFiltered && !isWatched));
       const maxCachedEntries = engine.settings.memoryLimit / ENTRY_BYTES;
+      if (isWatched) expectRows(arena, sink, isFiltered ? 0 : Math.min(rowCount, maxCachedEntries));
       const forecast: Forecast | undefined = isWatched
         ? { rowCount, counter: source.counter, dictionaries, maxCachedEntries }
         : undefined;

@@ -23,7 +23,7 @@ export interface Forecast {
 /** One file's codes may stand for so many values, which come all at once and so say nothing of the rows ahead. */
 const MIN_ENTRIES = 1 << 16;
 /** Past both of these, threads spend more on a query's own dictionary than it costs to split the rows among them. */
-const MAX_OWN_ENTRIES = 1 << 18;
+const MAX_OWN_ENTRIES = 1 << 19;
 const MAX_OWN_SHARE = 1 / 16;
 
 /** Fails as if the memory had run out, which has the same remedy. */

@@ -9,7 +9,7 @@ import { implementationOf } from "../../functions/registry.js";
 import type { Columns } from "../collect.js";
 import type { MemoryTask } from "../pipeline.js";
 import { finishAggregate } from "./finish.js";
-import { dropHashTables, type Grouping, prepareAggregate } from "./prepare.js";
+import { dropHashTables, expectRows, type Grouping, prepareAggregate } from "./prepare.js";
 import { AggregateSink } from "./sink.js";
 
 interface Part extends Grouping {
@@ -29,6 +29,7 @@ export function aggregatePart(part: Part, own: Arena, shared: Arena): { arena: n
   }));
   const arena = shared.child();
   const spec = prepareAggregate(arena, { keys, aggregates }, undefined);
+  expectRows(arena, spec, rows.length);
   const evaluator = new Evaluator(own, implementationOf);
   const sink = new AggregateSink({ shared: arena, own, evaluator, chunkRows }, spec, undefined);
   for (let first = 0; first < rows.length; first += chunkRows) {

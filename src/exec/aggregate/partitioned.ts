@@ -73,7 +73,7 @@ class PartitionedAggregation {
       await partitions.add(batches);
       const { lengths, parts } = partitions;
       const filled = [...lengths.keys()].filter((index) => lengths[index] > 0);
-      const workOf = (index: number) => 2 * partitions.bytesIn(index) + lengths[index] * columns.length * COLUMN_WORK_BYTES;
+      const workOf = (index: number) => lengths[index] * (2 * partitions.rowBytes + columns.length * COLUMN_WORK_BYTES);
       const small = filled.filter((index) => workOf(index) <= execution.batchBytes);
       const { threads } = execution.engine.settings;
       const done = new Set<number>();

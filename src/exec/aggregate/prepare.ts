@@ -57,6 +57,11 @@ export function dictionariesOf({ runtime }: Arena, { keys, pairs, measures }: Ag
   }));
 }
 
+/** Tells the dictionaries how many rows are coming. */
+export function expectRows(arena: Arena, spec: AggregateSpec, rowCount: number): void {
+  for (const { address } of dictionariesOf(arena, spec)) arena.runtime.kernels.dictionaryExpect(address, rowCount);
+}
+
 /** Once the aggregation has its rows, the operators after it can have the room of its hash tables. */
 export function dropHashTables(arena: Arena, spec: AggregateSpec): void {
   for (const { address, cacheId } of dictionariesOf(arena, spec))

@@ -145,6 +145,7 @@ async function numberKeys(
       return { dictionary, range: { bounds, table }, size };
     }
   }
+  kernels.dictionaryExpect(dictionary, rowCount);
   await runJobs(
     execution,
     arena,

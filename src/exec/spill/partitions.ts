@@ -1,13 +1,16 @@
 import type { Arena } from "../../core/arena.js";
 import type { Columns, StoredBatch } from "../collect.js";
 import type { Execution } from "../execution.js";
-import { freeBatch, joinColumns, sliced } from "../flow.js";
+import { bytesOf, freeBatch, joinColumns, sliced } from "../flow.js";
 import type { SpillFile } from "./disk.js";
-import { HeldRows } from "./held-rows.js";
 import { type PartedBatch, type Parting, parted } from "./parting.js";
 import { SpilledRows } from "./spilled-rows.js";
 
 export const MIN_PART_BITS = 5;
+/** This share of the memory limit is left to the work on the parts, and to the operators after it. */
+const SPARED_SHARE = 1 / 3;
+/** When the memory is short, this share of the batches in it goes to disk. */
+const SPILLED_SHARE = 1 / 4;
 
 /** Rows in parts by a hash of their keys. They stay in memory while they fit, and until `spill` is called. */
 export class Partitions {
@@ -16,8 +19,10 @@ export class Partitions {
   /** Each part's rows, wherever they are. */
   readonly lengths: Float64Array;
   readonly #file: SpillFile;
-  readonly #held: HeldRows;
+  readonly #held: PartedBatch[] = [];
   readonly #seenBits: Uint32Array;
+  #length = 0;
+  #bytes = 0;
 
   constructor(
     private readonly execution: Execution,
@@ -28,43 +33,46 @@ export class Partitions {
     const length = 1 << partBits;
     this.lengths = new Float64Array(length);
     this.#seenBits = new Uint32Array(length * 2);
-    this.#held = new HeldRows(execution, types, 0);
     this.#file = execution.disk.createFile();
     this.parts = Array.from({ length }, () => new SpilledRows(execution, arena, this.#file, types));
   }
 
-  /** Takes over each batch. Afterwards the rows are all in memory or all on disk. */
-  async add(batches: AsyncIterable<StoredBatch> | Iterable<StoredBatch>): Promise<void> {
-    for await (const batch of batches) {
-      this.#hold("starts" in batch ? (batch as PartedBatch) : this.#parted(batch));
-      if (this.#held.isFull) await this.spill();
-      await this.execution.breathe();
-    }
-    if (this.parts.some(({ length }) => length > 0)) await this.spill();
+  get rowBytes(): number {
+    return this.#bytes / Math.max(1, this.#length);
   }
 
-  async spill(): Promise<void> {
+  /** Takes over each batch. */
+  async add(batches: AsyncIterable<StoredBatch> | Iterable<StoredBatch>): Promise<void> {
+    const { execution } = this;
+    const sparedBytes = execution.engine.settings.memoryLimit * SPARED_SHARE;
+    for await (const batch of batches) {
+      this.#hold("starts" in batch ? (batch as PartedBatch) : this.#parted(batch));
+      if (execution.disk.isNeededFor(sparedBytes)) await this.spill(Math.ceil(this.#held.length * SPILLED_SHARE));
+      await execution.breathe();
+    }
+    if (this.#bytes > 3 * sparedBytes) await this.spill();
+  }
+
+  /** Moves the oldest batches to disk. */
+  async spill(batchCount = this.#held.length): Promise<void> {
+    const batches = this.#held.splice(0, batchCount);
+    // Blocks stay small enough to be read back as batches.
+    const capacity = this.execution.rowsPerBatch(this.rowBytes);
     for (const [index, part] of this.parts.entries()) {
-      // Blocks stay small enough to be read back as batches.
-      const capacity = this.execution.rowsPerBatch(this.#held.rowBytes);
-      for (const slices = this.#slices(index); slices.length > 0; ) {
+      for (const slices = this.#slices(batches, index); slices.length > 0; ) {
         let [count, length] = [1, slices[0].length];
         while (count < slices.length && length + slices[count].length <= capacity) length += slices[count++].length;
         this.arena.withScratch((scratch) => part.write(joinColumns(scratch, slices.splice(0, count), part.types)));
       }
       await this.execution.breathe();
     }
-    this.#held.free();
-  }
-
-  bytesIn(index: number): number {
-    return this.parts[index].bytes || this.lengths[index] * this.#held.rowBytes;
+    for (const batch of batches) freeBatch(this.execution, batch);
   }
 
   /** All of a part's rows, which may point into what it holds. */
   read(arena: Arena, index: number): Columns {
     const part = this.parts[index];
-    return part.length > 0 ? part.read(arena, part.blocks) : joinColumns(arena, this.#slices(index), part.types);
+    return joinColumns(arena, [part.read(arena, part.blocks), ...this.#slices(this.#held, index)], part.types);
   }
 
   /** Whether a part has keys that another round could tell apart. */
@@ -74,7 +82,7 @@ export class Partitions {
 
   close(): void {
     this.#file.close();
-    if (!this.execution.engine.lost) this.#held.free();
+    if (!this.execution.engine.lost) for (const batch of this.#held.splice(0)) freeBatch(this.execution, batch);
   }
 
   #parted(batch: StoredBatch): PartedBatch {
@@ -84,17 +92,19 @@ export class Partitions {
   }
 
   #hold(batch: PartedBatch): void {
-    this.#held.add(batch);
+    this.#held.push(batch);
+    this.#length += batch.length;
+    this.#bytes += bytesOf(this.execution, batch);
     const { u32 } = this.arena.runtime;
     const [starts, seenBits] = [batch.starts >>> 2, batch.seenBits >>> 2];
     for (let at = 0; at < this.lengths.length; at++) this.lengths[at] += u32[starts + at + 1] - u32[starts + at];
     for (let at = 0; at < this.#seenBits.length; at++) this.#seenBits[at] |= u32[seenBits + at];
   }
 
-  #slices(index: number): Columns[] {
+  #slices(batches: readonly PartedBatch[], index: number): Columns[] {
     const { u32 } = this.arena.runtime;
     const slices: Columns[] = [];
-    for (const batch of this.#held.batches as PartedBatch[]) {
+    for (const batch of batches) {
       const at = (batch.starts >>> 2) + index;
       if (u32[at] < u32[at + 1]) slices.push(sliced(batch, u32[at], u32[at + 1]));
     }
