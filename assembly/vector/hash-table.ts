@@ -1,10 +1,11 @@
 // The table behind a dictionary: `2 * capacity` entries of `hash << 32 | id`, each at or after the place that its hash's
-// high bits give. It is searched a window of four entries at a time, so that hardly any branch depends on the data.
+// high bits give. Look-ups first try a window of four entries, so that hardly any branch depends on the data.
 import { Layout } from "../../src/core/abi";
 import { blockAllocate, bytesFor } from "../core/arena";
 import { equalBytes } from "../core/bytes";
 import { isContainer } from "../variant/layout";
 import { variantCompare } from "../variant/order";
+import { fillSequence } from "./move";
 import { hashSlot, slotBytesOf } from "./slot";
 
 export function createTable(arena: usize, capacity: u32): usize {
@@ -60,10 +61,10 @@ function likeliestIn(table: usize, index: u32, hash: u32): u32 {
 // @ts-ignore: decorator
 @inline
 export function probe(layout: Layout, table: usize, capacity: u32, values: usize, size: u32, slot: usize, hash: u32): u64 {
-  let index = likeliestIn(table, hash >> clz(capacity), hash);
+  let index = hash >> clz(capacity);
   let entry = load<u64>(table + (index << 3));
   while (entry && !(<u32>(entry >> 32) == hash && <u32>entry < size && sameValue(layout, values + <u32>entry * slotBytesOf(layout), slot))) {
-    index = likeliestIn(table, index + 1 < capacity << 1 ? index + 1 : 0, hash);
+    index = (index + 1) & ((capacity << 1) - 1);
     entry = load<u64>(table + (index << 3));
   }
   return (<u64>index << 32) | <u32>entry;
@@ -88,6 +89,11 @@ export function findAs(
   }
   if (capacity > CACHED_CAPACITY) {
     for (let at: usize = 0; at < count << 2; at += 4) store<u32>(ids + at, load<u32>(table + ((load<u32>(hashes + at) >> shift) << 3)));
+  }
+  if (size == 1 && !valid) {
+    memory.fill(ids, 0, count << 2);
+    fillSequence(0, count, misses);
+    return count;
   }
   for (let at: usize = 0; at < count << 2; at += 4) {
     const hash = load<u32>(hashes + at);
