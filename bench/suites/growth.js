@@ -65,7 +65,8 @@ async function peakMegabytes(workload, options) {
 export async function growth({ options, workloads }) {
   if (options.only === "peers") return { title: TITLE, blocks: [], targets: [] };
   const large = { ...options, rowCount: options.rowCount * GROWTH, threads: 2 };
-  const label = ({ rowCount, threads }) => `${rowCount.toLocaleString("en")} rows, ${threads === 1 ? "one thread" : "two threads"}`;
+  const label = ({ rowCount, threads }) =>
+    `${rowCount.toLocaleString("en")} rows, ${threads === 1 ? "one thread" : "two threads"}`;
   const runs = [];
   for (const each of [{ ...options, threads: 2 }, { ...large, threads: 1 }, large])
     runs.push({ name: label(each), times: await timeAll(each, each.rowCount === large.rowCount ? 1 : 3) });
@@ -81,7 +82,10 @@ export async function growth({ options, workloads }) {
       [`Time for ${GROWTH}× the rows`, cost],
       ["Speed-up from a second thread", speedUp],
     ];
-    blocks.push(timesTable(columns, runs, ({ times }) => times[phase], `${what}, ms`), ratiosTable(columns, what, rows));
+    blocks.push(
+      timesTable(columns, runs, ({ times }) => times[phase], `${what}, ms`),
+      ratiosTable(columns, what, rows),
+    );
     targets.push(
       { id: "T10", what: `${what}: time for ${GROWTH}× the rows`, series: [cost], atMost: 12 },
       { id: "T10", what: `${what}: speed-up from a second thread`, series: [speedUp], atLeast: 1.6 },

@@ -61,14 +61,17 @@ it("picks runs of rows, and rows that only look like one", async () => {
     records.filter(({ id }) => id % 100).map(({ whole }) => whole),
   );
   const swapped = (id: number) => (id % 32 === 5 ? id + 1 : id % 32 === 6 ? id - 1 : id);
-  expect(await column("SELECT id FROM t ORDER BY id + if(id % 32 = 5, 1.5, 0)")).toEqual(records.map(({ id }) => swapped(id)));
+  expect(await column("SELECT id FROM t ORDER BY id + if(id % 32 = 5, 1.5, 0)")).toEqual(
+    records.map(({ id }) => swapped(id)),
+  );
 });
 
 it("matches a list, and chooses, among Variants of one kind or of several", async () => {
-  expect(await column("SELECT id FROM t WHERE whole IN (1, 2.0, 3.5, -4, 5e0) OR half IN (1, 2.5, 3, 4) ORDER BY id")).toEqual(
-    idsWhere(({ whole, half }) => [1, 2, -4, 5].includes(whole) || half === 2.5),
-  );
-  const sql = "SELECT CASE WHEN tie = 2 THEN id WHEN id > 9 THEN whole END, if(tie = 2, word, whole) FROM t ORDER BY id";
+  expect(
+    await column("SELECT id FROM t WHERE whole IN (1, 2.0, 3.5, -4, 5e0) OR half IN (1, 2.5, 3, 4) ORDER BY id"),
+  ).toEqual(idsWhere(({ whole, half }) => [1, 2, -4, 5].includes(whole) || half === 2.5));
+  const sql =
+    "SELECT CASE WHEN tie = 2 THEN id WHEN id > 9 THEN whole END, if(tie = 2, word, whole) FROM t ORDER BY id";
   expect(await tuples(db, sql)).toEqual(
     records.map(({ id, tie, whole, word }) => (tie === 2 ? [id, word] : [id > 9 ? whole : null, whole])),
   );

@@ -28,7 +28,8 @@ export async function* aggregateParcels(
   const scan = scanUnder(node.input);
   const rowCount = scan?.table.estimatedRows ?? 0;
   const twoLevels = inTwoLevels(node);
-  const splitsWell = twoLevels !== undefined || (node.keys.length > 0 && !node.aggregates.some(({ distinct }) => distinct));
+  const splitsWell =
+    twoLevels !== undefined || (node.keys.length > 0 && !node.aggregates.some(({ distinct }) => distinct));
   const isWatched = splitsWell && disk.exists && rowCount > MIN_FORECAST_ROWS && enoughGroups === undefined;
   for (let sharesKeys = true; !disk.spilled.has(node); sharesKeys = false) {
     const cache = execution.createPins();

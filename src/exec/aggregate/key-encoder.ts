@@ -45,7 +45,10 @@ function idsThroughCache(
   };
   const derivation = cached && { ...cached, compute: narrowIds };
   return (batch) =>
-    (derivation && (batch.derived?.(derivation, false) as Coded | undefined)) ?? { codes: compute(batch), codeBytes: 4 };
+    (derivation && (batch.derived?.(derivation, false) as Coded | undefined)) ?? {
+      codes: compute(batch),
+      codeBytes: 4,
+    };
 }
 
 /** Numbers the values of one key, or the combinations of several. */

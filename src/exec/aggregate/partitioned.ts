@@ -12,13 +12,13 @@ import type { Execution } from "../execution.js";
 import { collectFlow, memoryFlow, parcelOf, placeIn } from "../flow.js";
 import { sortedParcels } from "../order/sort.js";
 import type { MemoryTask, Task } from "../pipeline.js";
-import type { Flow } from "../run-pipeline.js";
-import { type JobOutput } from "../threads/jobs.js";
 import { runJobs } from "../run-jobs.js";
+import type { Flow } from "../run-pipeline.js";
 import { isOutOfMemory } from "../spill/disk.js";
 import type { Parting } from "../spill/parting.js";
 import { MIN_PART_BITS, Partitions } from "../spill/partitions.js";
 import { type SpilledRows, spilledColumn } from "../spill/spilled-rows.js";
+import type { JobOutput } from "../threads/jobs.js";
 import { isOfElements } from "./elements.js";
 import { aggregateFlow, ifItFits } from "./in-memory.js";
 import { prepareAggregate } from "./prepare.js";
@@ -144,7 +144,12 @@ class PartitionedAggregation {
         flow = this.#withoutRepeats(arena, rows, used, depth);
         // A list may have one value under several sort keys.
         aggregate = { ...aggregate, distinct: options !== undefined };
-      } else if ((kind === "percentile_cont" || kind === "percentile_disc") && input && !isOfElements(input) && groups.length === 1) {
+      } else if (
+        (kind === "percentile_cont" || kind === "percentile_disc") &&
+        input &&
+        !isOfElements(input) &&
+        groups.length === 1
+      ) {
         // Only the two values around the percentile's place matter.
         const counted = await pass([{ id: aggregate.id, kind: "count", type: BIGINT, input, distinct }]);
         const count = arena.runtime.kernels.readCounter((counted.vectors[keys.length] as Flat).data);

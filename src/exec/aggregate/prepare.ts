@@ -77,7 +77,14 @@ function sharedKey(arena: Arena, expr: Expr, shared: SharedKeys): IdSource | und
 }
 
 /** The chunks' ids are cached beside the column `source`. */
-function sharedIds(arena: Arena, shared: SharedKeys, name: string, type: SqlType, source: ColumnId, code: number): IdSource | undefined {
+function sharedIds(
+  arena: Arena,
+  shared: SharedKeys,
+  name: string,
+  type: SqlType,
+  source: ColumnId,
+  code: number,
+): IdSource | undefined {
   const cacheId = shared.ids.of(name);
   const { dictionary, serial } = shared.cache.dictionary([cacheId, 0, 0, 0], type, arena);
   if (shared.isFiltered && dictionary.size > MAX_FILTERED_ENTRIES) return undefined;

@@ -15,7 +15,15 @@ import { accumulatorFor, type GroupedRows } from "./accumulators.js";
 import { addDistinct, type BitGrid } from "./distinct.js";
 import { asElementMeasure } from "./elements.js";
 import { checkForecast, type Forecast } from "./forecast.js";
-import { type Encoder, type IdSource, type Ids, KeyEncoder, type KeySpec, PairEncoder, wideIds } from "./key-encoder.js";
+import {
+  type Encoder,
+  type IdSource,
+  type Ids,
+  KeyEncoder,
+  type KeySpec,
+  PairEncoder,
+  wideIds,
+} from "./key-encoder.js";
 import { type LaneBlocks, Lanes } from "./lanes.js";
 import { type ListPart, listPart } from "./lists.js";
 import { Picker } from "./picks.js";
@@ -107,7 +115,10 @@ export class AggregateSink implements Sink {
     this.state = state ?? emptyState(setting.shared, spec);
     this.#arena = new Arena(setting.own.runtime, this.state.arena);
     const [first, ...others]: Encoder[] = keys.map((key) => new KeyEncoder(setting, key));
-    this.#groups = others.reduce((groups, key, index) => new PairEncoder(setting.own, pairs[index], [groups, key]), first);
+    this.#groups = others.reduce(
+      (groups, key, index) => new PairEncoder(setting.own, pairs[index], [groups, key]),
+      first,
+    );
     this.#measures = measures.map((measure, index) => compileMeasure(setting, measure, this.state.measures[index]));
     this.#marksSeen = keys.length > 0 && !measures.some(countsRows);
     const inputs = measures.flatMap((measure) => measure.distinct?.values.expr ?? argumentsOf(measure));
