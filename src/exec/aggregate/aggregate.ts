@@ -16,6 +16,14 @@ const ENTRY_BYTES = 256;
 /** A scan of fewer rows has too few groups to be worth watching. */
 const MIN_FORECAST_ROWS = 1 << 16;
 
+/** States take room for every id of a dictionary, which for a larger one may cost more than the rows that a filter leaves. */
+const MAX_SPARING_ENTRIES = 1 << 20;
+/** Hashing a row costs about as much as the states of so many ids. */
+const IDS_PER_ROW = 16;
+
+/** Which of the table's dictionaries an attempt uses. They hold values that it does not need, so with none it may fit. */
+type Sharing = "sparing" | "all" | "none";
+
 /** If the groups are too many, or the memory runs out, `input` is asked for its rows again. */
 export async function* aggregateParcels(
   execution: Execution,
@@ -31,32 +39,43 @@ export async function* aggregateParcels(
   const splitsWell =
     twoLevels !== undefined || (node.keys.length > 0 && !node.aggregates.some(({ distinct }) => distinct));
   const isWatched = splitsWell && disk.exists && rowCount > MIN_FORECAST_ROWS && enoughGroups === undefined;
-  for (let sharesKeys = true; !disk.spilled.has(node); sharesKeys = false) {
+  let sharing: Sharing | undefined = node.input.kind === "filter" ? "sparing" : "all";
+  while (sharing && !disk.spilled.has(node)) {
     const cache = execution.createPins();
     let dictionaries: WatchedDictionary[] = [];
-    // The table's dictionaries hold values that this query does not need, and without them it may fit.
-    let mayFitAlone = false;
+    let next: Sharing | undefined;
     const compute = async (arena: Arena) => {
       const flow = await input(arena);
-      const { source } = flow;
-      const isFiltered = flow.steps.length > 0;
+      const { source, steps } = flow;
+      let passedOver = 0;
+      const takes = (size: number): boolean => {
+        if (sharing !== "sparing" || size <= MAX_SPARING_ENTRIES) return true;
+        passedOver += size;
+        return false;
+      };
       const shared: SharedKeys | undefined =
-        sharesKeys && scan && source.kind === "scan"
-          ? { cache, ids: execution.ids, table: scan.table.name, columns: source.columns, isFiltered }
+        sharing !== "none" && scan && source.kind === "scan"
+          ? { cache, ids: execution.ids, table: scan.table.name, columns: source.columns, takes }
           : undefined;
       const sink = prepareAggregate(arena, node, shared);
       dictionaries = dictionariesOf(arena, sink);
-      mayFitAlone = dictionaries.some(({ cacheId }) => cacheId) && (!disk.exists || (isFiltered && !isWatched));
-      const maxCachedEntries = engine.settings.memoryLimit / ENTRY_BYTES;
-      if (isWatched) expectRows(arena, sink, isFiltered ? 0 : Math.min(rowCount, maxCachedEntries));
-      const forecast: Forecast | undefined = isWatched
-        ? { rowCount, counter: source.counter, dictionaries, maxCachedEntries }
-        : undefined;
+      const isShared = dictionaries.some(({ cacheId }) => cacheId);
+      if (passedOver) next = "all";
+      else if (isShared && (!disk.exists || (steps.length > 0 && !isWatched))) next = "none";
+      const { memoryLimit, threads } = engine.settings;
+      const forecast: Forecast = {
+        rowCount,
+        counter: source.counter,
+        dictionaries: isWatched ? dictionaries : [],
+        maxCachedEntries: memoryLimit / ENTRY_BYTES,
+        maxThreadRows: passedOver / IDS_PER_ROW / threads || undefined,
+      };
+      if (isWatched) expectRows(arena, sink, steps.length > 0 ? 0 : Math.min(rowCount, forecast.maxCachedEntries));
       const rows = await aggregateFlow(execution, arena, flow, { ...sink, enoughGroups, forecast });
       dropHashTables(arena, sink);
       return rows;
     };
-    const parcel = await ifItFits(execution, parent, compute, () => mayFitAlone || disk.exists);
+    const parcel = await ifItFits(execution, parent, compute, () => next !== undefined || disk.exists);
     if (parcel) {
       execution.finishedAtMs.set(node, performance.now());
       const release = (): void => {
@@ -71,9 +90,10 @@ export async function* aggregateParcels(
       cacheId && parent.runtime.kernels.dictionarySize(address) > size ? cacheId : [],
     );
     cache.unpinAll();
-    cache.discard(parent, grown);
-    if (!mayFitAlone) disk.spilled.add(node);
+    if (next !== "all") cache.discard(parent, grown);
+    sharing = next;
   }
+  disk.spilled.add(node);
   if (!twoLevels) return yield* aggregateInParts(execution, node, await input(parent), rowCount);
   const below = twoLevels.input;
   yield* aggregateParcels(execution, parent, twoLevels, async (arena) =>

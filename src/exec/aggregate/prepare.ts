@@ -21,12 +21,9 @@ export interface SharedKeys {
   readonly ids: CacheIds;
   readonly table: string;
   readonly columns: readonly CachedColumn[];
-  /** Whether a filter may leave few of the rows. */
-  readonly isFiltered: boolean;
+  /** Whether to use a dictionary of so many entries. */
+  takes(size: number): boolean;
 }
-
-/** States take room for every id of a dictionary, which for a larger one may cost more than the rows that a filter leaves. */
-const MAX_FILTERED_ENTRIES = 1 << 20;
 
 export function prepareAggregate(arena: Arena, node: Grouping, shared: SharedKeys | undefined): AggregateSpec {
   const own = (type: SqlType): IdSource => ({ dictionary: Dictionary.create(arena.child(), type).address });
@@ -87,7 +84,7 @@ function sharedIds(
 ): IdSource | undefined {
   const cacheId = shared.ids.of(name);
   const { dictionary, serial } = shared.cache.dictionary([cacheId, 0, 0, 0], type, arena);
-  if (shared.isFiltered && dictionary.size > MAX_FILTERED_ENTRIES) return undefined;
+  if (!shared.takes(dictionary.size)) return undefined;
   // A key that no query has used before may never be used again, so the first does little more than its own work.
   const minShare = dictionary.size > 1 ? WORTH_DERIVING_SHARE : 1 / 2;
   return { dictionary: dictionary.address, cacheId, cached: { source, code, serial, minShare } };

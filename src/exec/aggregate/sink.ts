@@ -109,6 +109,7 @@ export class AggregateSink implements Sink {
   /** Whether rows that do not count cost little and can do no harm: little is computed of them, and no sum overflows. */
   readonly #takesMasks: boolean;
   readonly #spec: AggregateSpec;
+  #rowCount = 0;
 
   constructor(setting: SinkSetting, spec: AggregateSpec, state: AggregateState | undefined) {
     const { keys, pairs, measures } = spec;
@@ -132,10 +133,11 @@ export class AggregateSink implements Sink {
   consume(batch: Batch): true | undefined {
     const { enoughGroups, forecast } = this.#spec;
     if (enoughGroups !== undefined) return this.#addUntil(batch, enoughGroups);
+    this.#rowCount += batch.length;
+    if (forecast) checkForecast(batch.arena.runtime, forecast, this.#rowCount);
     const most = this.#takesMasks ? asMostOfWhole(batch) : undefined;
     const add = (most && unlessValueError(() => this.#read(most.whole, most.mask))) ?? this.#read(batch, 0);
     add();
-    if (forecast) checkForecast(batch.arena.runtime, forecast);
     return undefined;
   }
 
