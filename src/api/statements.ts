@@ -1,7 +1,7 @@
 // Runs one parsed statement.
 
 import type { Execution } from "../exec/execution.js";
-import { freeBatch } from "../exec/flow.js";
+import { bytesOf, freeBatch, sliced } from "../exec/flow.js";
 import { collect } from "../exec/operators.js";
 import { asType } from "../expr/vectors.js";
 import type { ExportedBatch } from "../formats/arrow/batch.js";
@@ -63,17 +63,26 @@ export function answerOf(execution: Execution, plan: Plan): Answer {
   return { columns, batches: exportRows(execution, plan), plan };
 }
 
+/** A stream's batches outlive their use until the collector runs, and large ones would add much to the process. */
+const EXPORT_SHARE = 1 / 256;
+const MIN_EXPORT_BYTES = 1 << 20;
+
 async function* exportRows(execution: Execution, { root, outputs }: Plan): AsyncGenerator<ExportedBatch> {
   const exprs = outputs.map(({ expr }) => expr);
+  const maxBytes = Math.max(MIN_EXPORT_BYTES, execution.engine.settings.memoryLimit * EXPORT_SHARE);
   const scratch = execution.arena.child();
   for await (const batch of collect(execution, root, { exprs }, "steady")) {
-    const exported = exportBatch(
-      scratch,
-      batch.vectors.map((vector, index) => asType(scratch, vector, exprs[index].type)),
-    );
-    scratch.reset();
+    const step = Math.ceil(batch.length / Math.ceil(bytesOf(execution, batch) / maxBytes));
+    for (let first = 0; first < batch.length; first += step) {
+      const { vectors } = sliced(batch, first, Math.min(first + step, batch.length));
+      const exported = exportBatch(
+        scratch,
+        vectors.map((vector, index) => asType(scratch, vector, exprs[index].type)),
+      );
+      scratch.reset();
+      yield exported;
+    }
     freeBatch(execution, batch);
-    yield exported;
   }
 }
 
