@@ -1,9 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { inspect } from "node:util";
 import { expect, it } from "vitest";
-import { type CatalogProperties, createCatalog } from "../../src/catalog/index.js";
-import { MetadataCache } from "../../src/formats/paimon/index.js";
-import { FileStorage } from "../../src/node/file-storage.js";
 import { Stores } from "../../src/storage/stores.js";
 import { describeWithData } from "../support/data.js";
 import { fakeRestCatalog } from "../support/fake-rest-catalog.js";
@@ -13,10 +10,9 @@ import { expectSampleTable, planTable, readPlan } from "../support/paimon-oracle
 import { sampleTables, sampleWarehouse, uploadDirectory } from "../support/paimon-samples.js";
 import { failureOf } from "../support/storage-contract.js";
 import { temporaryDirectory } from "../support/temporary.js";
+import { connect } from "./support.js";
 
 const HOUR_MS = 3_600_000;
-const open = (properties: CatalogProperties) =>
-  createCatalog(properties, new Stores({ files: new FileStorage() }, { retries: 2 }), new MetadataCache());
 const tokenJson = (id: string) =>
   JSON.stringify({
     AccessKeyId: id,
@@ -30,7 +26,7 @@ describeWithData("a REST catalog", () => {
 
   it.each(["bearer", "default", "openapi"])("lists and reads with %s authentication", async (algorithm) => {
     const { properties } = await fakeRestCatalog(warehouse.path);
-    const catalog = open(
+    const catalog = connect(
       algorithm === "bearer" ? properties.bearer : { ...properties.dlf, "dlf.signing-algorithm": algorithm },
     );
     expect(await catalog.listDatabases()).toEqual(["demo"]);
@@ -42,14 +38,14 @@ describeWithData("a REST catalog", () => {
   it("retries, and shows no secret when it is refused", async () => {
     const { server, properties } = await fakeRestCatalog(warehouse.path);
     server.faults.push(503, undefined, "short", undefined, 429, "cut");
-    expect(await open({ ...properties.dlf, "dlf.signing-algorithm": "openapi" }).listTables("demo")).toHaveLength(
+    expect(await connect({ ...properties.dlf, "dlf.signing-algorithm": "openapi" }).listTables("demo")).toHaveLength(
       sampleTables().length,
     );
     for (const wrong of [
       { ...properties.bearer, token: "hush" },
       { ...properties.dlf, "dlf.access-key-id": "hush" },
     ]) {
-      const failure = await failureOf(open(wrong).listDatabases());
+      const failure = await failureOf(connect(wrong).listDatabases());
       expect(failure).toMatchObject({ code: "ACCESS_DENIED", message: expect.stringContaining("401: Refused") });
       expect(failure.printed).not.toContain("hush");
     }
@@ -57,20 +53,20 @@ describeWithData("a REST catalog", () => {
 
   it("names what is missing", async () => {
     const { properties } = await fakeRestCatalog(warehouse.path);
-    const catalog = open(properties.bearer);
+    const catalog = connect(properties.bearer);
     await expect(catalog.openTable("dome", "t")).rejects.toMatchObject({ code: "UNKNOWN_DATABASE" });
     await expect(catalog.openTable("demo", "java_histroy")).rejects.toThrow(/Did you mean java_history/);
     await expect(catalog.openTable("demo", "..")).rejects.toMatchObject({ code: "INVALID_ARGUMENT" });
     await expect(planTable(catalog, "java_history", { snapshotId: 2 })).rejects.toMatchObject({
       code: "UNKNOWN_VERSION",
     });
-    const elsewhere = open({ ...properties.bearer, "paimon.catalog.warehouse": "other" });
+    const elsewhere = connect({ ...properties.bearer, "paimon.catalog.warehouse": "other" });
     await expect(elsewhere.listDatabases()).rejects.toThrow(/404: No such CATALOG/);
   });
 
   it("takes a table for empty only when the catalog says so", async () => {
     const fake = await fakeRestCatalog(warehouse.path);
-    const catalog = open(fake.properties.bearer);
+    const catalog = connect(fake.properties.bearer);
     const splitsWhen = async (status: number, body: object) => {
       fake.intercept = ({ target }) =>
         target.endsWith("/snapshot") ? { status, body: JSON.stringify(body) } : undefined;
@@ -86,7 +82,7 @@ describeWithData("a REST catalog", () => {
   it("stops when pages go round in a circle", async () => {
     const fake = await fakeRestCatalog(warehouse.path);
     fake.intercept = ({ target }) => (target.includes("/tables") ? { body: '{"nextPageToken":"a"}' } : undefined);
-    await expect(open(fake.properties.bearer).listTables("demo")).rejects.toThrow(/circle/);
+    await expect(connect(fake.properties.bearer).listTables("demo")).rejects.toThrow(/circle/);
   });
 
   it("reads with vended credentials, and renews them when they are refused or near their end", async () => {
@@ -107,7 +103,7 @@ describeWithData("a REST catalog", () => {
         expiresAtMillis: Date.now() + lifeMs,
       };
     };
-    const catalog = open({ ...fake.properties.dlf, "dlf.oss-endpoint": oss.server.url });
+    const catalog = connect({ ...fake.properties.dlf, "dlf.oss-endpoint": oss.server.url });
     const plan = await planTable(catalog, "java_append_dv");
     expect([(await readPlan(await planTable(catalog, "java_append_dv"))).length, vended]).toEqual([3, 1]);
     oss.keys.clear();
@@ -121,7 +117,7 @@ describeWithData("a REST catalog", () => {
   it("loads a DLF token from a file, and again once it is refused", async () => {
     const fake = await fakeRestCatalog(warehouse.path);
     const path = `${temporaryDirectory()}/token.json`;
-    const catalog = open({ ...fake.properties.dlfWithoutKey, "dlf.token-path": path });
+    const catalog = connect({ ...fake.properties.dlfWithoutKey, "dlf.token-path": path });
     writeFileSync(path, '{"AccessKeySecret": hush}');
     expect((await failureOf(catalog.listDatabases())).printed).not.toContain("hush");
     for (const id of ["first", "second"]) {
@@ -136,10 +132,10 @@ describeWithData("a REST catalog", () => {
     const ecs = await serve(({ target }) => ({ body: target === "/roles/" ? "reader\n" : tokenJson("ecs") }));
     const metadata = { "dlf.token-ecs-metadata-url": `${ecs.url}/roles/` };
     fake.dlfKeys.set("ecs", { secret: "s", token: "ecs-token" });
-    expect(() => open({ ...fake.properties.dlfWithoutKey, ...metadata })).toThrow(/dlf.access-key-id/);
-    await open({ ...fake.properties.dlf, ...metadata }).listDatabases();
+    expect(() => connect({ ...fake.properties.dlfWithoutKey, ...metadata })).toThrow(/dlf.access-key-id/);
+    await connect({ ...fake.properties.dlf, ...metadata }).listDatabases();
     expect(ecs.requests).toEqual([]);
-    await open({ ...fake.properties.dlfWithoutKey, ...metadata, "dlf.token-loader": "ecs" }).listTables("demo");
+    await connect({ ...fake.properties.dlfWithoutKey, ...metadata, "dlf.token-loader": "ecs" }).listTables("demo");
     expect(ecs.requests.map((request) => request.target)).toEqual(["/roles/", "/roles/reader"]);
   });
 });

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { createCatalogSql, filesystem } from "../lake/support.js";
 import { openAt } from "../realtime/support.js";
 import { dataPath, describeWithData } from "../support/data.js";
 import { type Database, failure, openForTest, tuples } from "../support/database.js";
@@ -14,8 +15,7 @@ const shown = async (db: Database, from = "t") =>
   (await tuples(db, `SELECT concat(date_format(at, '%d %H '), via) FROM ${from} ORDER BY 1`)).flat();
 
 /** The same files as another engine reads them, at lake.default.t. */
-const asLake = (home: string) => `CREATE EXTERNAL CATALOG lake PROPERTIES ("type" = "paimon",
-  "paimon.catalog.type" = "filesystem", "paimon.catalog.warehouse" = "${home}")`;
+const asLake = (home: string) => createCatalogSql(filesystem(home));
 
 test("the newest offline day is there while realtime is empty", async () => {
   const db = await openForTest();

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { filesystem, openLake, valuesOf } from "./support.js";
+import { tuples } from "../support/database.js";
+import { filesystem, openLake } from "./support.js";
 import { bigints, type Columns, recordColumns, writtenTable } from "./written-table.js";
 
 const DELETE = 3;
@@ -61,7 +62,7 @@ async function merged(name: keyof typeof SHAPES, records: { c: unknown; kind?: n
     const untyped = columns.map(({ name, data }) => ({ name, data })) as Columns;
     await table.commit([await table.file(untyped, { keys: [1, 2] }, { schema } as object)]);
   }
-  const [[first], [second]] = await valuesOf(await openLake(filesystem(table.warehouse)), "SELECT c FROM lake.demo.t");
+  const [[first], [second]] = await tuples(await openLake(filesystem(table.warehouse)), "SELECT c FROM lake.demo.t");
   expect(second).toEqual(first);
   return first;
 }

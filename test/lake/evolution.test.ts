@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { filesystem, openLake, valuesOf } from "./support.js";
+import { tuples } from "../support/database.js";
+import { filesystem, openLake } from "./support.js";
 import { bigints, type Columns, texts, writtenTable } from "./written-table.js";
 
 const field = (id: number, name: string, type: unknown) => ({ id, name, type });
@@ -13,7 +14,7 @@ describe("a table whose schema changes", () => {
     await table.addSchema({ a: "BIGINT", b: "BIGINT", c: "BIGINT" });
     await table.commit([await table.file([bigints("a", [1]), bigints("b", [2]), bigints("c", [3])])]);
     const db = await openLake(filesystem(table.warehouse));
-    const read = (rest = "") => valuesOf(db, `SELECT a, b, c FROM lake.demo.t ${rest} GROUP BY a, b, c`);
+    const read = (rest = "") => tuples(db, `SELECT a, b, c FROM lake.demo.t ${rest} GROUP BY a, b, c`);
     expect(await read()).toEqual([[1, 2, 3]]);
     await table.addSchema({}, { fields: [field(0, "b", "BIGINT"), field(1, "a", "BIGINT"), field(3, "c", "BIGINT")] });
     expect(await read()).toEqual([[2, 1, null]]);
@@ -34,13 +35,13 @@ describe("a table whose schema changes", () => {
     ]);
     await table.addSchema({ r: row(field(2, "x", "BIGINT"), field(1, "y", "INT"), field(4, "z", "STRING")) });
     const db = await openLake(filesystem(table.warehouse));
-    expect(await valuesOf(db, "SELECT r, r.x, r.y, r.z FROM lake.demo.t")).toEqual([
+    expect(await tuples(db, "SELECT r, r.x, r.y, r.z FROM lake.demo.t")).toEqual([
       [{ x: 2, y: 1, z: null }, 2, 1, null],
       [null, null, null, null],
     ]);
-    const [[text]] = await valuesOf(db, "SELECT CAST(r AS VARCHAR) FROM lake.demo.t");
+    const [[text]] = await tuples(db, "SELECT CAST(r AS VARCHAR) FROM lake.demo.t");
     expect(JSON.parse(text)).toEqual({ x: 2, y: 1, z: null });
-    expect(await valuesOf(db, "SELECT count(*) FROM lake.demo.t WHERE r.x = 2 AND r.z IS NULL")).toEqual([[1]]);
+    expect(await tuples(db, "SELECT count(*) FROM lake.demo.t WHERE r.x = 2 AND r.z IS NULL")).toEqual([[1]]);
   });
 
   it("casts where that is exact, and refuses the rest by name", async () => {
@@ -51,7 +52,7 @@ describe("a table whose schema changes", () => {
     ]);
     await table.addSchema({ d: "DOUBLE", n: "DECIMAL(30, 1)", s: "STRING", i: "INT", blob: "BLOB" });
     const db = await openLake(filesystem(table.warehouse));
-    expect(await valuesOf(db, "SELECT d / 4, n, s FROM lake.demo.t WHERE s < '5'")).toEqual([[2.5, "10.0", "10"]]);
+    expect(await tuples(db, "SELECT d / 4, n, s FROM lake.demo.t WHERE s < '5'")).toEqual([[2.5, "10.0", "10"]]);
     await expect(db.query("SELECT i FROM lake.demo.t")).rejects.toMatchObject(unsupported(/from BIGINT to INT/));
     await expect(db.query("SELECT `blob` FROM lake.demo.t")).rejects.toMatchObject(unsupported(/BLOB, of column blob/));
   });
@@ -79,7 +80,7 @@ describe("a table whose schema changes", () => {
     ];
     await table.commit([await table.file([{ name: "c", data: [stored, null] }] as Columns, {}, { schema } as object)]);
     await table.addSchema({ c: now });
-    const reading = valuesOf(
+    const reading = tuples(
       await openLake(filesystem(table.warehouse), { timeZone: "+08:00" }),
       "SELECT c FROM lake.demo.t",
     );
@@ -115,7 +116,7 @@ it("finds each file of a partition that Java and PyPaimon name differently", asy
   await add(10, "p=1970-01-08/");
   const db = await openLake(filesystem(table.warehouse));
   const sql = "SELECT sum(n) FROM lake.demo.t WHERE p = '1970-01-08'";
-  expect(await valuesOf(db, sql)).toEqual([[11]]);
+  expect(await tuples(db, sql)).toEqual([[11]]);
   expect(await db.query(sql)).toMatchObject({ stats: { bytesRead: 0 } });
   await add(100, "p=neither/");
   await expect(db.query(sql)).rejects.toMatchObject({ code: "FILE_NOT_FOUND", file: expect.stringContaining("p=7/") });
@@ -126,7 +127,7 @@ describe("a table that is being written", () => {
     const table = writtenTable();
     await table.addSchema({ n: "BIGINT" });
     const db = await openLake(filesystem(table.warehouse), options);
-    const sum = async (rest = "") => (await valuesOf(db, `SELECT sum(n) FROM lake.demo.t ${rest}`))[0][0];
+    const sum = async (rest = "") => (await tuples(db, `SELECT sum(n) FROM lake.demo.t ${rest}`))[0][0];
     const sums = [await sum()];
     for (const n of [1, 10]) {
       await table.commit([await table.file([bigints("n", [n])])]);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { filesystem, openLake, valuesOf } from "./support.js";
+import { tuples } from "../support/database.js";
+import { filesystem, openLake } from "./support.js";
 import { bigints, type Columns, recordColumns, texts, writtenTable } from "./written-table.js";
 
 const [INSERT, UPDATE_BEFORE, DELETE] = [0, 1, 3];
@@ -159,7 +160,7 @@ async function oneKey(
     const written = write.schema ? columns.map(({ name, data }) => ({ name, data })) : columns;
     await table.commit([await table.file(written, { keys: [1, 1] }, write)]);
   }
-  return valuesOf(await openLake(filesystem(table.warehouse)), "SELECT c FROM lake.demo.t");
+  return tuples(await openLake(filesystem(table.warehouse)), "SELECT c FROM lake.demo.t");
 }
 
 const aggregating = (name: string) => ({ "merge-engine": "aggregation", "fields.c.aggregate-function": name });
@@ -177,12 +178,12 @@ describe("merging by primary key", () => {
     for (const testing of [{}, { chunkRows: 7, parallelWork: 0 }]) {
       const db = await openLake(filesystem(table.warehouse), { threads: 2, testing });
       const select = (where: string) =>
-        valuesOf(db, `SELECT k, a, b, g, s, v.x, v FROM lake.demo.t WHERE ${where} ORDER BY k`);
+        tuples(db, `SELECT k, a, b, g, s, v.x, v FROM lake.demo.t WHERE ${where} ORDER BY k`);
       expect(await select("k BETWEEN 200 AND 220")).toEqual(rows.filter(([k]) => Math.abs((k as number) - 210) <= 10));
       expect(await select("true")).toEqual(rows);
       expect(await select("v.x = 2 AND k > 0")).toEqual(rows.filter((row) => row[5] === 2 && (row[0] as number) > 0));
-      expect(await valuesOf(db, "SELECT count(*) FROM lake.demo.t")).toEqual([[rows.length]]);
-      expect(await valuesOf(db, "SELECT k FROM lake.demo.t LIMIT 3")).toHaveLength(3);
+      expect(await tuples(db, "SELECT count(*) FROM lake.demo.t")).toEqual([[rows.length]]);
+      expect(await tuples(db, "SELECT k FROM lake.demo.t LIMIT 3")).toHaveLength(3);
     }
   });
 
@@ -223,9 +224,9 @@ describe("merging by primary key", () => {
     const add = async (n: number) =>
       table.commit([await table.file([...recordColumns([n]), bigints("k", [1]), bigints("c", [n])], { keys: [1, 1] })]);
     await add(1);
-    expect(await valuesOf(db, "SELECT c FROM lake.demo.t")).toEqual([[1]]);
+    expect(await tuples(db, "SELECT c FROM lake.demo.t")).toEqual([[1]]);
     await add(2);
-    expect(await valuesOf(db, "SELECT k FROM lake.demo.t")).toEqual([[1]]);
+    expect(await tuples(db, "SELECT k FROM lake.demo.t")).toEqual([[1]]);
     await expect(db.query("SELECT c FROM lake.demo.t")).rejects.toThrow(/hll_sketch of column c.*is not supported/);
   });
 
@@ -252,7 +253,7 @@ describe("merging by primary key", () => {
       await file(4, [2, 3], [INSERT, INSERT], "new"),
     ]);
     const db = await openLake(filesystem(table.warehouse));
-    expect(await valuesOf(db, "SELECT * FROM lake.demo.t ORDER BY k")).toEqual([
+    expect(await tuples(db, "SELECT * FROM lake.demo.t ORDER BY k")).toEqual([
       [1, "old"],
       [2, "new"],
     ]);
@@ -270,7 +271,7 @@ describe("merging by primary key", () => {
       ]);
     }
     const db = await openLake(filesystem(table.warehouse), { timeZone: "Europe/Paris" });
-    expect(await valuesOf(db, "SELECT c, hour(at) FROM lake.demo.t")).toEqual([["01:10", 2]]);
+    expect(await tuples(db, "SELECT c, hour(at) FROM lake.demo.t")).toEqual([["01:10", 2]]);
   });
 
   it("refuses a file whose keys are out of order", async () => {
@@ -311,7 +312,7 @@ describe("merging by primary key", () => {
           .catch((error) => expect(error.code).toBe("CANCELLED"));
       }
       const sql = "SELECT count(*), sum(CASE WHEN s LIKE '0%' THEN 1 ELSE 0 END) FROM lake.demo.t";
-      expect(await valuesOf(db, sql)).toEqual([[newest.size, [...newest.values()].filter((run) => run === 0).length]]);
+      expect(await tuples(db, sql)).toEqual([[newest.size, [...newest.values()].filter((run) => run === 0).length]]);
     },
     20_000,
   );

@@ -2,11 +2,12 @@ import { setTimeout } from "node:timers/promises";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { Stores } from "../../src/storage/stores.js";
 import { describeWithData } from "../support/data.js";
+import { tuples } from "../support/database.js";
 import { fakeRestCatalog } from "../support/fake-rest-catalog.js";
 import { fakeS3 } from "../support/fake-s3.js";
 import { type Fault, serve, staticFiles } from "../support/loopback.js";
 import { sampleWarehouse, uploadDirectory } from "../support/paimon-samples.js";
-import { createCatalogSql, expectSample, filesystem, openDatabase, openLake, valuesOf } from "./support.js";
+import { createCatalogSql, expectSample, filesystem, openDatabase, openLake } from "./support.js";
 import { wideTable } from "./wide-table.js";
 import { bigints, writtenTable } from "./written-table.js";
 
@@ -49,7 +50,7 @@ it("fetches a column once from a file with no page index, however many batches i
   );
   const server = await serve(staticFiles(table.warehouse));
   const db = await openDatabase(undefined, { memoryLimit: "8MB", testing: { chunkRows: 5000 } });
-  const total = await valuesOf(db, "SELECT sum(n) FROM ?", [`${server.url}/demo.db/t/bucket-0/${entry.name}`]);
+  const total = await tuples(db, "SELECT sum(n) FROM ?", [`${server.url}/demo.db/t/bucket-0/${entry.name}`]);
   expect(total).toEqual([[values.reduce((a, b) => a + b)]]);
   expect(server.bytesSent).toBeLessThan(entry.file._FILE_SIZE * 1.1);
 });
@@ -72,12 +73,12 @@ it("opens the files of a table side by side, and sends the newest signature for 
   const db = await openLake(filesystem(server.url));
   const warn = vi.spyOn(process, "emitWarning");
   onTestFinished(() => warn.mockRestore());
-  expect(await valuesOf(db, "SELECT count(n) FROM lake.demo.t")).toEqual([[48_000]]);
+  expect(await tuples(db, "SELECT count(n) FROM lake.demo.t")).toEqual([[48_000]]);
   expect(warn).not.toHaveBeenCalled();
   const url = `${server.url}/demo.db/t/bucket-0/data-0.parquet?sig=`;
   await db.query("SELECT count(*) FROM ?", [`${url}old`]);
   expired = "old";
-  expect(await valuesOf(db, "SELECT count(m) FROM ?", [`${url}new`])).toEqual([[3000]]);
+  expect(await tuples(db, "SELECT count(m) FROM ?", [`${url}new`])).toEqual([[3000]]);
 });
 
 it("reads a table from the bundle for browsers and the edge", async () => {
@@ -86,7 +87,7 @@ it("reads a table from the bundle for browsers and the edge", async () => {
   await table.commit([await table.file([bigints("n", [1, 2])])]);
   const db = await (await import("../../dist/varietal.js")).open();
   await db.query(createCatalogSql(filesystem((await serve(staticFiles(table.warehouse))).url)));
-  expect(await valuesOf(db, "SELECT sum(n) FROM lake.demo.t")).toEqual([[3]]);
+  expect(await tuples(db, "SELECT sum(n) FROM lake.demo.t")).toEqual([[3]]);
   await db.close();
 });
 
@@ -102,7 +103,7 @@ describeWithData("sample tables behind a network", () => {
 
   it.each(["bearer", "dlf"] as const)("are read through a REST catalog with %s authentication", async (kind) => {
     const db = await openLake((await fakeRestCatalog(warehouse.path)).properties[kind]);
-    expect(await valuesOf(db, "SHOW TABLES FROM lake.demo LIKE '%history'")).toEqual([["java_history"]]);
+    expect(await tuples(db, "SHOW TABLES FROM lake.demo LIKE '%history'")).toEqual([["java_history"]]);
     for (const table of ["java_history", "java_order_events_pk"]) await expectSample(db, warehouse.path, table);
   });
 
@@ -154,18 +155,18 @@ describeWithData("sample tables behind a network", () => {
       const options = { storage: { ...s3.options, retries: 0 }, threads: 1 };
       const sql = `SELECT * FROM lake.demo.${table} ORDER BY 1`;
       const start = s3.server.requests.length;
-      const expected = await valuesOf(await openLake(filesystem("s3://bucket/w"), options), sql);
+      const expected = await tuples(await openLake(filesystem("s3://bucket/w"), options), sql);
       const requestCount = s3.server.requests.length - start;
       for (let index = 0; index < requestCount; index++) {
         const db = await openLake(filesystem("s3://bucket/w"), options);
         s3.server.faults = [...new Array(index), index % 2 ? 503 : "drop"];
         await expect(db.query(sql)).rejects.toMatchObject({ code: "IO_ERROR" });
         s3.server.faults = [];
-        expect(await valuesOf(db, sql)).toEqual(expected);
+        expect(await tuples(db, sql)).toEqual(expected);
       }
       for (const [name, object] of [...s3.objects].filter(([key]) => /\/(manifest|index|bucket-\d+)\//.test(key))) {
         s3.objects.delete(name);
-        const outcome = await valuesOf(await openLake(filesystem("s3://bucket/w"), options), sql).catch(
+        const outcome = await tuples(await openLake(filesystem("s3://bucket/w"), options), sql).catch(
           ({ code }) => code,
         );
         expect([expected, "FILE_NOT_FOUND"]).toContainEqual(outcome);

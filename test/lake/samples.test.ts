@@ -1,7 +1,8 @@
 import { expect, it } from "vitest";
 import { describeWithData } from "../support/data.js";
+import { tuples } from "../support/database.js";
 import { expectedVersions, sampleTables, sampleWarehouse } from "../support/paimon-samples.js";
-import { expectSample, filesystem, openLake, valuesOf } from "./support.js";
+import { expectSample, filesystem, openLake } from "./support.js";
 
 const ORDER_QUERIES = [
   `SELECT order_id, get_variant_string(payload, '$.sku'), get_variant_string(payload, '$.channel'),
@@ -40,7 +41,7 @@ describeWithData("the sample Paimon tables in SQL", () => {
 
   it.each(ORDER_QUERIES)("answers as the loose files do: %s", async (sql) => {
     const db = await lake();
-    const from = (source: string) => valuesOf(db, sql.replace(/FROM t\b/, `FROM ${source}`));
+    const from = (source: string) => tuples(db, sql.replace(/FROM t\b/, `FROM ${source}`));
     const loose = await from(`'${warehouse.path}/demo.db/java_order_events/bucket-0/*.parquet'`);
     expect(loose.length).toBeGreaterThan(1);
     expect(await from("lake.demo.java_order_events")).toEqual(loose);
@@ -49,18 +50,18 @@ describeWithData("the sample Paimon tables in SQL", () => {
   it("never brings an outdated record back through a filter", async () => {
     const db = await lake();
     const ids = (channel: string) =>
-      valuesOf(db, "SELECT order_id FROM lake.demo.java_order_events_pk WHERE payload.channel = ?", [channel]);
+      tuples(db, "SELECT order_id FROM lake.demo.java_order_events_pk WHERE payload.channel = ?", [channel]);
     expect(await ids("app")).not.toContainEqual([1001]);
     expect(await ids("store")).toContainEqual([1001]);
-    expect(await valuesOf(db, "SELECT id FROM lake.demo.java_pk_aggregation WHERE total = 15")).toEqual([[1]]);
-    expect(await valuesOf(db, "SELECT payload.x FROM lake.demo.java_pk_partial_update WHERE id = 1")).toEqual([[1]]);
+    expect(await tuples(db, "SELECT id FROM lake.demo.java_pk_aggregation WHERE total = 15")).toEqual([[1]]);
+    expect(await tuples(db, "SELECT payload.x FROM lake.demo.java_pk_partial_update WHERE id = 1")).toEqual([[1]]);
   });
 
   it("applies deletion vectors to cached columns, whichever version filled the cache", async () => {
     const db = await lake();
     for (const { selector, rows } of expectedVersions(warehouse.path, "java_append_dv").reverse()) {
       const from = `lake.demo.java_append_dv ${selector ? "VERSION AS OF ?" : ""}`;
-      const groups = await valuesOf(db, `SELECT order_id FROM ${from} GROUP BY 1`, Object.values(selector ?? {}));
+      const groups = await tuples(db, `SELECT order_id FROM ${from} GROUP BY 1`, Object.values(selector ?? {}));
       expect(groups.flat().sort()).toEqual(rows.map(({ order_id }) => order_id).sort());
     }
   });
@@ -68,7 +69,7 @@ describeWithData("the sample Paimon tables in SQL", () => {
   it("reads the columns whose casts are exact, beside those it refuses", async () => {
     const table = "append_table_alter_table_with_cast";
     const [{ rows }] = expectedVersions(warehouse.path, table);
-    const got = await valuesOf(await lake(), `SELECT f2, CAST(f4 AS DATE), f6 FROM lake.demo.${table}`);
+    const got = await tuples(await lake(), `SELECT f2, CAST(f4 AS DATE), f6 FROM lake.demo.${table}`);
     expect(got.sort()).toEqual(rows.map(({ f2, f4, f6 }) => [f2, (f4 as string)?.slice(0, 10) ?? null, f6]).sort());
   });
 
@@ -81,17 +82,17 @@ describeWithData("the sample Paimon tables in SQL", () => {
 
   it("travels to tags and branches, in each spelling", async () => {
     const db = await lake();
-    const count = async (from: string) => (await valuesOf(db, `SELECT count(*) FROM ${from}`))[0][0];
+    const count = async (from: string) => (await tuples(db, `SELECT count(*) FROM ${from}`))[0][0];
     const orders = "lake.demo.java_order_events";
     const first = await count(`${orders} VERSION AS OF 1`);
     expect(first).toBeLessThan(await count(orders));
     for (const clause of ["FOR VERSION AS OF 'plain' AS o", "VERSION AS OF 'tag:plain' o", "VERSION AS OF '1'"]) {
       expect(await count(`${orders} ${clause}`)).toBe(first);
     }
-    const branch = await valuesOf(db, "SELECT * FROM lake.demo.java_history$branch_dev");
+    const branch = await tuples(db, "SELECT * FROM lake.demo.java_history$branch_dev");
     const directory = `files("path" = '${warehouse.path}/demo.db/java_history', "format" = "paimon")`;
     for (const from of ["lake.demo.java_history VERSION AS OF 'dev'", `${directory} VERSION AS OF 'branch:dev'`]) {
-      expect(await valuesOf(db, `SELECT * FROM ${from}`)).toEqual(branch);
+      expect(await tuples(db, `SELECT * FROM ${from}`)).toEqual(branch);
     }
     for (const version of ["99", "'nope'", "'branch:nope'", "'tag:dev'"]) {
       await expect(count(`lake.demo.java_history VERSION AS OF ${version}`)).rejects.toMatchObject({
@@ -103,6 +104,6 @@ describeWithData("the sample Paimon tables in SQL", () => {
   it("moves instants of every precision to the database's time zone", async () => {
     const db = await lake({ timeZone: "Asia/Shanghai" });
     const sql = "SELECT hour(ltz3), hour(ltz6), hour(ltz9), hour(ts6), hour(ts9) FROM lake.demo.java_all_types";
-    expect(await valuesOf(db, `${sql} WHERE ltz6 > '2024-02-29 20:00:00'`)).toEqual([[20, 20, 20, 12, 12]]);
+    expect(await tuples(db, `${sql} WHERE ltz6 > '2024-02-29 20:00:00'`)).toEqual([[20, 20, 20, 12, 12]]);
   });
 });

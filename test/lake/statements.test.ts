@@ -4,13 +4,14 @@ import { join, relative } from "node:path";
 import { inspect, promisify } from "node:util";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { MemoryStorage } from "../../src/storage/memory-storage.js";
+import { type Database, tuples } from "../support/database.js";
 import { temporaryDirectory } from "../support/temporary.js";
-import { createCatalogSql, type Database, filesystem, openDatabase, openLake, valuesOf } from "./support.js";
+import { createCatalogSql, filesystem, openDatabase, openLake } from "./support.js";
 import { bigints, writtenTable } from "./written-table.js";
 
 const SECRET = "hush-hush";
 const command = (...args: string[]) => promisify(execFile)(process.execPath, ["dist/cli.js", ...args]);
-const namesOf = async (db: Database, sql: string) => (await valuesOf(db, sql)).map(([name]) => name);
+const namesOf = async (db: Database, sql: string) => (await tuples(db, sql)).map(([name]) => name);
 const failureOf = (db: Database, sql: string) =>
   db.query(sql).then(
     () => expect.unreachable(sql),
@@ -47,17 +48,17 @@ describe("catalog statements", () => {
     expect(await namesOf(db, "SHOW TABLES")).toEqual([]);
     expect((await db.query("SHOW DATABASES FROM lake")).rows).toEqual([{ Database: "demo" }]);
     expect((await db.query("SHOW TABLES FROM lake.demo")).rows).toEqual([{ Tables_in_demo: "t" }]);
-    const [[, sql]] = await valuesOf(db, "SHOW CREATE CATALOG lake");
-    expect(await valuesOf(db, `DROP CATALOG lake; ${sql}; SELECT count(*) FROM lake.demo.t`)).toEqual([[4]]);
+    const [[, sql]] = await tuples(db, "SHOW CREATE CATALOG lake");
+    expect(await tuples(db, `DROP CATALOG lake; ${sql}; SELECT count(*) FROM lake.demo.t`)).toEqual([[4]]);
   });
 
   it("complete names from what is in use", async () => {
     const db = await openLake(filesystem(await warehouse()));
     expect((await db.query("SET CATALOG lake")).rows).toEqual([]);
-    expect(await valuesOf(db, "SELECT max(t.n) FROM demo.t")).toEqual([[4]]);
+    expect(await tuples(db, "SELECT max(t.n) FROM demo.t")).toEqual([[4]]);
     expect(await failureOf(db, "SELECT * FROM t")).toMatchObject({ code: "UNKNOWN_DATABASE" });
-    expect(await valuesOf(db, "USE demo; SELECT max(n) FROM t")).toEqual([[4]]);
-    expect(await valuesOf(db, "WITH t AS (SELECT 0 AS n) SELECT max(n) FROM t")).toEqual([[0]]);
+    expect(await tuples(db, "USE demo; SELECT max(n) FROM t")).toEqual([[4]]);
+    expect(await tuples(db, "WITH t AS (SELECT 0 AS n) SELECT max(n) FROM t")).toEqual([[0]]);
     expect(await namesOf(db, "SET CATALOG default_catalog; USE lake.demo; SHOW TABLES")).toEqual(["t"]);
     expect(await namesOf(db, "DROP CATALOG lake; DROP CATALOG IF EXISTS lake; SHOW DATABASES")).toEqual(["default"]);
   });
@@ -121,7 +122,7 @@ describe("a stored database", () => {
     await (await openDatabase(home)).query(createCatalogSql(filesystem(await warehouse())));
     const [count, create] = ["SELECT count(*) FROM lake.demo.t", createCatalogSql(filesystem("/w"), "other")];
     const reader = await openDatabase(home, { readOnly: true });
-    expect(await valuesOf(reader, count)).toEqual([[4]]);
+    expect(await tuples(reader, count)).toEqual([[4]]);
     for (const sql of [create, "DROP CATALOG lake"])
       expect(await failureOf(reader, sql)).toMatchObject({ code: "READ_ONLY" });
     const confined = await openDatabase(home, { externalAccess: false });
@@ -139,7 +140,7 @@ describe("a stored database", () => {
   ])("refuses the stored text %s", async (text, code) => {
     const db = await openDatabase(temporaryDirectory({ "_varietal/catalogs/1.json": text }));
     expect(await failureOf(db, "SHOW CATALOGS")).toMatchObject({ code, file: expect.stringContaining("1.json") });
-    expect(await valuesOf(db, "SELECT 1")).toEqual([[1]]);
+    expect(await tuples(db, "SELECT 1")).toEqual([[1]]);
   });
 });
 
@@ -153,8 +154,8 @@ describe("a secret", () => {
     const variables = ["VARIETAL_LAKE_AWS_S3_ACCESS_KEY", "VARIETAL_LAKE_AWS_S3_SECRET_KEY"];
     expect(warnings).toEqual(variables.map((name) => expect.stringContaining(name)));
     const shown = [
-      await valuesOf(db, "SHOW CREATE CATALOG lake"),
-      await valuesOf(db, "EXPLAIN ANALYZE SELECT * FROM lake.demo.t"),
+      await tuples(db, "SHOW CREATE CATALOG lake"),
+      await tuples(db, "EXPLAIN ANALYZE SELECT * FROM lake.demo.t"),
       readFileSync(join(home, "_varietal/catalogs/1.json"), "utf8"),
       db,
     ];
@@ -166,7 +167,7 @@ describe("a secret", () => {
     });
     onTestFinished(() => void vi.unstubAllEnvs());
     for (const name of variables) vi.stubEnv(name, SECRET);
-    expect(await valuesOf(reopened, "SELECT count(*) FROM lake.demo.t")).toEqual([[4]]);
+    expect(await tuples(reopened, "SELECT count(*) FROM lake.demo.t")).toEqual([[4]]);
   });
 
   const start = 'CREATE EXTERNAL CATALOG c PROPERTIES ("token" =';

@@ -1,13 +1,12 @@
 // Drives the built package, as a user would.
+
 import { expect, onTestFinished } from "vitest";
-import { type OpenOptions, open } from "../../dist/node.js";
 import { FilesystemCatalog } from "../../src/catalog/index.js";
 import type { SqlType } from "../../src/core/types.js";
 import { MetadataCache } from "../../src/formats/paimon/index.js";
 import { FileStorage } from "../../src/node/file-storage.js";
+import { type Database, type OpenOptions, open, tuples } from "../support/database.js";
 import { expectedVersions, REFUSALS, type Row } from "../support/paimon-samples.js";
-
-export type Database = Awaited<ReturnType<typeof open>>;
 
 export const filesystem = (warehouse: string, more = {}) => ({
   type: "paimon",
@@ -33,9 +32,6 @@ export async function openLake(properties: Record<string, string>, options: Open
   await db.query(createCatalogSql(properties));
   return db;
 }
-
-export const valuesOf = async (db: Database, sql: string, parameters?: unknown[]) =>
-  (await db.query(sql, parameters)).rows.map(Object.values);
 
 /** Integers too long for a double become bigints. */
 export function parseExactly(text: string) {
@@ -97,6 +93,6 @@ export async function expectSample(db: Database, warehouse: string, table: strin
     const result = await db.query(`SELECT * FROM ${from}`, parameters);
     const expected = rows.map((row) => asResult(row, { kind: "STRUCT", fields: schema.fields }));
     expect(canonical(result.rows), `${from} ${parameters}`).toEqual(canonical(expected));
-    expect(await valuesOf(db, `SELECT count(*) FROM ${from}`, parameters)).toEqual([[rows.length]]);
+    expect(await tuples(db, `SELECT count(*) FROM ${from}`, parameters)).toEqual([[rows.length]]);
   }
 }

@@ -2,7 +2,8 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { failure, tuples } from "../support/database.js";
-import { build, buildSegments, jsonLines, pushSegments, shared, skipAhead } from "./support.js";
+import { lines } from "../tables/support.js";
+import { build, buildSegments, pushSegments, shared, skipAhead } from "./support.js";
 
 const dataFiles = (root: string, pattern: RegExp) => {
   const directory = join(root, "default.db/t/bucket-0");
@@ -100,7 +101,7 @@ describe("builds", () => {
 
   it("are refused if a column that was added meanwhile would hide their keys", async () => {
     const { db } = await shared();
-    await db.load("t", jsonLines([{ n: 0 }]));
+    await db.load("t", lines([{ n: 0 }]));
     const early = await build(db, "t", [{ n: 1, extra: "a" }]);
     await db.query("ALTER TABLE t ADD COLUMN extra STRING");
     const ids = [await build(db, "t", [{ n: 2 }]), early];
@@ -137,7 +138,7 @@ describe("builds", () => {
 
   it("are all left out, and kept, if one cannot be pushed", async () => {
     const { root, db, another } = await shared();
-    await db.load("t", jsonLines([{ n: 0 }]));
+    await db.load("t", lines([{ n: 0 }]));
     const before = dataFiles(root, /\.parquet$/);
     const lost = await build(db, "t", [{ n: 1 }]);
     for (const file of dataFiles(root, /\.parquet$/)) if (!before.includes(file)) rmSync(file);

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { type Database, failure } from "../support/database.js";
-import { jsonLines, planSplits, scanAll, shared, skipAhead } from "./support.js";
+import { lines } from "../tables/support.js";
+import { planSplits, scanAll, shared, skipAhead } from "./support.js";
 
 const plan = (db: Database, sql: string, options = {}) => planSplits(db, sql, { splitBytes: 1, ...options });
 
@@ -9,7 +10,7 @@ describe("splits", () => {
     const { db, another } = await shared();
     await db.query("CREATE TABLE t (n INT, p VARIANT)");
     for (const from of [0, 100, 200])
-      await db.load("t", jsonLines(Array.from({ length: 100 }, (_, i) => ({ n: from + i, p: { tags: [i, -i] } }))));
+      await db.load("t", lines(Array.from({ length: 100 }, (_, i) => ({ n: from + i, p: { tags: [i, -i] } }))));
     await db.query("DELETE FROM t WHERE n % 7 = 0");
     await db.insert("t", { n: 1000, p: { tags: ["late"] } });
     const sql = "SELECT n, tag FROM t, unnest(p.tags) AS u(tag) WHERE n >= 150";
@@ -26,8 +27,8 @@ describe("splits", () => {
 
   it("give names and the time the meaning that they have for the whole table", async () => {
     const { db } = await shared();
-    await db.load("t", jsonLines([{ n: 1 }]));
-    await db.load("t", jsonLines([{ n: 2, rare: "x" }]));
+    await db.load("t", lines([{ n: 1 }]));
+    await db.load("t", lines([{ n: 2, rare: "x" }]));
     const rows = await scanAll(db, await plan(db, "SELECT n + 1 AS m, rare FROM t WHERE m > 1"));
     expect(rows).toEqual([
       { m: 2, rare: null },
@@ -44,7 +45,7 @@ describe("splits", () => {
       CREATE TABLE h (at DATETIME, v INT) PROPERTIES ("time_column" = "at", "table_type" = "hybrid")`);
     await db.load(
       "k",
-      jsonLines([
+      lines([
         { id: 1, v: 1 },
         { id: 2, v: 2 },
       ]),
@@ -54,7 +55,7 @@ describe("splits", () => {
       { at: "2026-01-01 01:00:00", v: 1 },
       { at: "2026-01-02 01:00:00", v: 2 },
     ]);
-    await db.load("h", jsonLines([{ at: "2026-01-01 02:00:00", v: 3 }]));
+    await db.load("h", lines([{ at: "2026-01-01 02:00:00", v: 3 }]));
     const values = async (table: string) =>
       (await scanAll(db, await plan(db, `SELECT v FROM ${table}`))).map(({ v }) => v).sort();
     expect(await values("k")).toEqual([2, 3]);
@@ -75,8 +76,8 @@ describe("splits", () => {
 
   it("refuse a query whose parts would not add up", async () => {
     const { db } = await shared();
-    await db.load("t", jsonLines([{ n: 1 }]));
-    db.registerFile("f.jsonl", jsonLines([{ n: 1 }]));
+    await db.load("t", lines([{ n: 1 }]));
+    db.registerFile("f.jsonl", lines([{ n: 1 }]));
     for (const sql of [
       "SELECT count(*) FROM t",
       "SELECT DISTINCT n FROM t",

@@ -4,11 +4,9 @@ import type { Split } from "../../src/api/splits.js";
 import type * as api from "../../src/node/index.js";
 import { type Database, type OpenOptions, open, type Row } from "../support/database.js";
 import { temporaryDirectory } from "../support/temporary.js";
+import { lines } from "../tables/support.js";
 
 export const { buildSegments, pushSegments, planSplits, scanSplit } = built as typeof api;
-
-export const jsonLines = (rows: object[]) =>
-  new TextEncoder().encode(rows.map((row) => JSON.stringify(row)).join("\n"));
 
 /** A database, and a way to open it as another process would. */
 export async function shared() {
@@ -27,7 +25,7 @@ export function skipAhead(ms: number) {
 }
 
 export async function build(db: Database, table: string, rows: object[]) {
-  return (await buildSegments(db, table, jsonLines(rows))).id;
+  return (await buildSegments(db, table, lines(rows))).id;
 }
 
 export async function scanAll(db: Database, splits: Split[]) {

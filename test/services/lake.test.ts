@@ -1,8 +1,9 @@
 import { beforeAll, expect, it } from "vitest";
 import { Stores } from "../../src/storage/stores.js";
-import { createCatalogSql, expectSample, filesystem, openDatabase, openLake, valuesOf } from "../lake/support.js";
+import { createCatalogSql, expectSample, filesystem, openDatabase, openLake } from "../lake/support.js";
 import { wideTable } from "../lake/wide-table.js";
 import { describeWithData } from "../support/data.js";
+import { tuples } from "../support/database.js";
 import { fakeRestCatalog } from "../support/fake-rest-catalog.js";
 import { sampleTables, sampleWarehouse, uploadDirectory } from "../support/paimon-samples.js";
 import { hadoop, host, minio, newBucket, newHdfsDirectory } from "./services.js";
@@ -24,7 +25,7 @@ describeWithData("Paimon tables on real stores", () => {
   });
 
   it("are listed on MinIO", async () => {
-    const names = await valuesOf(await openLake(onMinio(bucket)), "SHOW TABLES FROM lake.demo");
+    const names = await tuples(await openLake(onMinio(bucket)), "SHOW TABLES FROM lake.demo");
     expect(names.flat()).toEqual(sampleTables().sort());
   });
 
@@ -48,7 +49,7 @@ describeWithData("Paimon tables on real stores", () => {
     const destination = new Stores(host, hadoop).resolve(`${directory}/demo.db/${table}`);
     await uploadDirectory(`${warehouse.path}/demo.db/${table}`, destination);
     const db = await openLake(filesystem(directory, { "hadoop.username": hadoop.hdfsUser }));
-    expect(await valuesOf(db, "SHOW TABLES FROM lake.demo")).toEqual([[table]]);
+    expect(await tuples(db, "SHOW TABLES FROM lake.demo")).toEqual([[table]]);
     await expectSample(db, warehouse.path, table);
   });
 });
@@ -73,5 +74,5 @@ it.each([
   await Promise.all(
     ["a", "b", "c"].map(async (name) => (await open()).query(createCatalogSql(filesystem("/w"), name))),
   );
-  expect(await valuesOf(await open(), "SHOW CATALOGS LIKE '_'")).toHaveLength(3);
+  expect(await tuples(await open(), "SHOW CATALOGS LIKE '_'")).toHaveLength(3);
 });
