@@ -7,6 +7,7 @@ import { json } from "./json.js";
 import { layouts } from "./layouts.js";
 import { load } from "./load.js";
 import { operators } from "./operators.js";
+import { overhead } from "./overhead.js";
 import { ingestion, inserts, soak } from "./realtime.js";
 import { footprint, runtimes } from "./runtimes.js";
 import { segments } from "./segments.js";
@@ -34,6 +35,7 @@ export const SUITES = {
   streams,
   upsert,
   segments,
+  overhead,
   layouts,
   catalog,
   operators,
