@@ -1,7 +1,7 @@
 // DELETE and TRUNCATE, and the finding of rows that a load replaces.
 import { getByType, type Half, segmentsIn } from "../catalog/hybrid.js";
 import { TOMBSTONES, tombstonesOf } from "../catalog/log-state.js";
-import { rowsKeyOf, type StoredSegment, type TableState } from "../catalog/table-state.js";
+import { liveRowsOf, rowsKeyOf, type StoredSegment, type TableState } from "../catalog/table-state.js";
 import { BIGINT } from "../core/types.js";
 import { freeBatch } from "../exec/flow.js";
 import { collect } from "../exec/operators.js";
@@ -55,7 +55,7 @@ export async function matchRows(
   const matchIn = async (parent: TableState): Promise<MatchedRows> => {
     const segments = segmentsIn(half, await parent.segments(execution));
     if (!filter.where) {
-      const rowCount = segments.reduce((sum, each) => sum + each.rowCount - (each.deletions?.cardinality ?? 0), 0);
+      const rowCount = liveRowsOf(segments);
       return { removed: segments.map(({ name }) => name), deletedRows: new Map(), rowCount };
     }
     const fresh = segments.filter((segment) => !found.has(rowsKeyOf(segment)));

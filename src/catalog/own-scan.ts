@@ -9,10 +9,10 @@ import type { TableIndex } from "../segment/indexes/definition.js";
 import type { Sidecars } from "../segment/indexes/sidecars.js";
 import { PaimonScan } from "../segment/paimon/paimon-table.js";
 import { conditionKey } from "../segment/parquet-segment.js";
-import type { ColumnTraits, FileFacts, SegmentContext } from "../segment/segment.js";
+import type { ColumnTraits, FileFacts, Segment, SegmentContext, WholeSegment } from "../segment/segment.js";
 import { timeKeyOf } from "./table-definition.js";
 import { sidecarsOf, tableIndexes } from "./table-indexes.js";
-import { hasColumn, type StoredSegment, type TableState } from "./table-state.js";
+import { hasColumn, rowsKeyOf, type StoredSegment, type TableState } from "./table-state.js";
 import { timePruner } from "./time-pruning.js";
 
 const REMEMBERED_PLANS = 32;
@@ -58,6 +58,13 @@ export class OwnScan extends PaimonScan {
       const { time } = segments[index].facts;
       return { ...file, times: time?.of === timeKey ? time : undefined };
     });
+  }
+
+  protected override wholeOf(segment: StoredSegment, parcels: Segment["parcels"]): WholeSegment | undefined {
+    const { rowCount, deletions, ordinal } = segment;
+    if (ordinal !== undefined) return undefined;
+    const schemaId = this.tableState.schema.id;
+    return { identity: rowsKeyOf(segment), schemaId, rowCount: rowCount - (deletions?.cardinality ?? 0), parcels };
   }
 
   protected override sidecarsOf(segment: StoredSegment): Sidecars | undefined {

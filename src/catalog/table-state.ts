@@ -175,7 +175,11 @@ export class TableState {
 
 /** Equal only while the segment has the same rows. */
 export function rowsKeyOf({ name, deletions }: StoredSegment): string {
-  return name + deletions?.identity;
+  return deletions ? name + deletions.identity : name;
+}
+
+export function liveRowsOf(segments: readonly StoredSegment[]): number {
+  return segments.reduce((total, { rowCount, deletions }) => total + rowCount - (deletions?.cardinality ?? 0), 0);
 }
 
 export function hasColumn(schema: TableSchema, id: number): boolean {

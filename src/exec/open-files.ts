@@ -53,7 +53,7 @@ function contextOf(execution: Execution): TableContext {
 export function flowOfSegments(
   execution: Execution,
   arena: Arena,
-  segments: readonly Segment[],
+  segments: readonly Pick<Segment, "parcels">[],
   columns: readonly CachedColumn[],
 ): Flow {
   return {

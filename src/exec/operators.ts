@@ -6,7 +6,7 @@ import { concatenate } from "../expr/vectors.js";
 import { implementationOf } from "../functions/registry.js";
 import type { AggregateNode, LimitNode, PlanNode, ScanNode, UnionNode, ValuesNode } from "../plan/plan.js";
 import { narrowedCondition } from "../plan/rules/scan-conditions.js";
-import type { CachedColumn, Parcel } from "../segment/segment.js";
+import type { Parcel } from "../segment/segment.js";
 import { aggregateParcels } from "./aggregate/aggregate.js";
 import { treeParcels } from "./aggregate/star-tree.js";
 import type { StoredBatch } from "./collect.js";
@@ -17,6 +17,7 @@ import { sortedParcels } from "./order/sort.js";
 import { windowParcels } from "./order/window.js";
 import type { Task } from "./pipeline.js";
 import type { Flow, Pace } from "./run-pipeline.js";
+import { scanParcels } from "./scan-parcels.js";
 import type { Step } from "./step.js";
 
 /** The values of expressions over a plan's rows, in order. The consumer frees each batch's arena. */
@@ -116,26 +117,6 @@ function scanFlow(execution: Execution, arena: Arena, node: ScanNode): Flow {
     condition = narrowedCondition({ ...node, condition }, conditions);
   };
   return { arena, source: { kind: "scan", columns, counter: execution.counterFor(node) }, steps: [], parcels, narrow };
-}
-
-async function* scanParcels(
-  execution: Execution,
-  node: ScanNode,
-  columns: readonly CachedColumn[],
-  conditionNow: () => ScanNode["condition"],
-): AsyncGenerator<Parcel<Task>> {
-  const condition = conditionNow();
-  const { kept, prunedCount } = await node.table.segments(condition, node.clauses);
-  execution.segmentsPruned += prunedCount;
-  for (const segment of kept) {
-    let isScanned = false;
-    for await (const parcel of segment.parcels(execution, columns, condition)) {
-      if (!isScanned) execution.segmentsScanned++;
-      isScanned = true;
-      yield parcel;
-    }
-    if (!isScanned) execution.segmentsPruned++;
-  }
 }
 
 function limit(execution: Execution, arena: Arena, node: LimitNode): AsyncGenerator<Parcel<Task>> {

@@ -4,6 +4,8 @@ import { layoutOf, typeName } from "../core/types.js";
 import type { CachedColumn, ScanColumn } from "./segment.js";
 
 const MAX_NAMES = 100_000;
+/** A longer name counts as several. */
+const NAME_LENGTH = 256;
 
 /** Hands out the numbers that cache keys are made of. None is ever given to a second thing. */
 export class CacheIds {
@@ -18,7 +20,7 @@ export class CacheIds {
 
   /** The same number for the same name, for as long as it is in use. */
   of(name: string): number {
-    return this.#byName.get(name) ?? this.#byName.set(name, this.next());
+    return this.#byName.get(name) ?? this.#byName.set(name, this.next(), Math.ceil(name.length / NAME_LENGTH));
   }
 
   /** Whole documents and nested columns are left out: one `SELECT *` would push all else out of the cache. */

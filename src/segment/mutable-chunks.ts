@@ -12,6 +12,8 @@ export interface MutableChunk extends ChunkBase, Pick<ParquetChunk, "rowCount" |
   readonly format: "mutable";
   /** By name; a column that is not here is NULL. Absent if all that is asked for is pinned in the cache. */
   columns?: readonly (readonly [string, Flat])[];
+  /** In place of `columns`: by id, the scan's own columns that are not pinned in the cache. */
+  readonly ready?: readonly Flat[];
 }
 
 export class MutableChunkReader implements ChunkReader<MutableChunk> {
@@ -20,7 +22,8 @@ export class MutableChunkReader implements ChunkReader<MutableChunk> {
     return parsesJson ? column : undefined;
   }
 
-  read(arena: Arena, { rowCount, columns }: MutableChunk, wanted: readonly ScanColumn[]): ChunkColumns {
+  read(arena: Arena, { rowCount, columns, ready }: MutableChunk, wanted: readonly ScanColumn[]): ChunkColumns {
+    if (ready) return { rowCount, vectors: wanted.map(({ id }) => ready[id]) };
     if (!columns) throw new TypeError("A chunk without rows is not in the cache");
     const [first] = wanted;
     const stored = columns.find(([name]) => name === first.column)?.[1];

@@ -120,7 +120,18 @@ export interface SegmentContext extends ReadingContext {
 /** What opening a file takes. */
 export type OpeningContext = Pick<ReadingContext, "ids" | "host" | "signal" | "countBytesRead">;
 
+/** All the rows of a segment, whatever a query's indexes would find. */
+export interface WholeSegment extends Pick<Segment, "parcels"> {
+  /** Equal only for the same rows. */
+  readonly identity: string;
+  /** Of the schema that they are read in, which all the segments of a scan share. */
+  readonly schemaId?: number;
+  readonly rowCount: number;
+}
+
 export interface Segment {
+  /** Set if its columns may be cached together with its neighbours'. */
+  readonly whole?: WholeSegment;
   readonly columns: readonly Field[];
   readonly estimatedRows?: number;
   /** Reads through this from now on: the same version of its file, but with today's credentials. */

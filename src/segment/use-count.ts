@@ -25,3 +25,7 @@ export function countUse(cache: ColumnCache, arena: Arena, chunkId: number, cach
   }
   return 3;
 }
+
+export function wasUsed(cache: ColumnCache, chunkId: number, cacheId: number): boolean {
+  return cache.hold([chunkId, cacheId, USED, 1]);
+}

@@ -14,7 +14,6 @@ import { tableOfSegments } from "../../segment/table-of-segments.js";
 import { mapConcurrently } from "../../storage/concurrency.js";
 import type { Execution } from "../execution.js";
 import type { Task } from "../pipeline.js";
-import { type Pack, packsOf, segmentsOf } from "./packed-levels.js";
 
 /** A level must have so many times fewer records than its segment has rows; more if an index may find those rows. */
 const LEAST_GAIN = 4;
@@ -24,7 +23,9 @@ const LEAST_GAIN_OVER_INDEX = 64;
 interface Choice {
   readonly ids: CacheIds;
   readonly version: string;
-  readonly packs: readonly Pack[];
+  readonly levels: readonly Segment[];
+  /** Whether some level has several chunks. */
+  readonly isLong: boolean;
   readonly prunedCount: number;
   /** Those whose rows are read. */
   readonly others: readonly Segment[];
@@ -41,7 +42,7 @@ export async function* treeParcels(
   run: (node: AggregateNode) => AsyncIterable<Parcel<Task>>,
 ): AsyncGenerator<Parcel<Task>> {
   const scan = unfiltered(node.input) as ScanNode;
-  const merged = overRecords(execution, node, scan, tree, await choose(execution, scan, tree));
+  const merged = overRecords(node, scan, tree, await choose(execution, scan, tree));
   let hasBegun = false;
   try {
     for await (const parcel of run(merged ?? node)) {
@@ -80,27 +81,31 @@ async function choose(execution: Execution, scan: ScanNode, tree: TreeUse): Prom
         )
       : undefined;
   const found = await mapConcurrently(kept, levelOf);
-  const levels = found.filter((level) => level !== undefined);
+  const levels = found.flatMap((level) => (level ? asPackable(level) : []));
+  const isLong = found.some((level) => level && level.rowCount > execution.tuning.chunkRows);
   const others = kept.filter((_, place) => !found[place]);
-  const choice = { ids, version, packs: packsOf(execution, levels, tree.columns.length), prunedCount, others };
+  const choice = { ids, version, levels, isLong, prunedCount, others };
   if (others.length === 0) lastChoices.set(tree, choice);
   return choice;
 }
 
+function asPackable(level: ParquetSegment): Segment {
+  const { columns, rowCount, spec } = level;
+  const parcels = level.parcels.bind(level);
+  return { columns, parcels, whole: { identity: `level ${spec.id}`, rowCount, parcels } };
+}
+
 /** Undefined if no segment's tree serves. */
 function overRecords(
-  execution: Execution,
   node: AggregateNode,
   scan: ScanNode,
   { index, columns: levelColumns, conditions, partials }: TreeUse,
-  { packs, prunedCount, others }: Choice,
+  { levels, isLong, prunedCount, others }: Choice,
 ): AggregateNode | undefined {
-  if (packs.length === 0) return undefined;
-  const levels = packs.flatMap((pack) => segmentsOf(execution, pack));
+  if (levels.length === 0) return undefined;
   const table = tableOfSegments(`${scan.table.name} ${index.name}`, levels, prunedCount);
   const whole: ScanNode = { kind: "scan", table, columns: levelColumns, isOfRecords: true };
   // Records are in split order, so statistics narrow a long level as descending a tree would.
-  const isLong = packs.some(({ rowCount }) => rowCount > execution.tuning.chunkRows);
   const records =
     isLong && conditions.length > 0 ? { ...whole, condition: narrowedCondition(whole, conditions) } : whole;
   const input: PlanNode =

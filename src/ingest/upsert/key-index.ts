@@ -3,7 +3,7 @@
 import { type LiveState, tombstonesOf } from "../../catalog/log-state.js";
 import type { Masks } from "../../catalog/masked-scan.js";
 import type { TableDefinition } from "../../catalog/table-definition.js";
-import type { StoredSegment, TableState } from "../../catalog/table-state.js";
+import { liveRowsOf, type StoredSegment, type TableState } from "../../catalog/table-state.js";
 import { Layout } from "../../core/abi.js";
 import type { Arena } from "../../core/arena.js";
 import { layoutOf, VARBINARY } from "../../core/types.js";
@@ -40,6 +40,8 @@ export class KeyIndex {
   /** The snapshot that it is at, and how much of the log has been played. */
   #at: { readonly state: TableState; end: number; rowCount: number; room: number } | undefined;
   readonly #files = new Map<string, File>();
+  /** Their undeleted rows. */
+  #sealedCount = 0;
   #tombstones: { readonly name: string; readonly number: number; count: number } | undefined;
   /** Counts what takes memory that is never given back, besides keys. */
   #litter = 0;
@@ -71,9 +73,7 @@ export class KeyIndex {
   }
 
   get #neededCount(): number {
-    let count = (this.#at?.rowCount ?? 0) + (this.#tombstones?.count ?? 0);
-    for (const { segment } of this.#files.values()) count += segment.rowCount - (segment.deletions?.cardinality ?? 0);
-    return count;
+    return this.#sealedCount + (this.#at?.rowCount ?? 0) + (this.#tombstones?.count ?? 0);
   }
 
   segmentsByNumber(): Map<number, StoredSegment> {
@@ -134,6 +134,7 @@ export class KeyIndex {
     for (const { ordinal, rowCount } of numbered) records.setFile(ordinal, rowCount);
     await this.#read(execution, parent, Resolve.CanUndo | arrivalFlags(parent.definition), numbered);
     this.checkRoom(parent, keyCount);
+    this.#sealedCount += liveRowsOf(added);
     // Under other names, so that they are read again if they are committed.
     for (const segment of numbered)
       this.#files.set(`${segment.name}\0`, { number: segment.ordinal, segment, isChanged: true });
@@ -200,6 +201,7 @@ export class KeyIndex {
       this.#files.set(segment.name, { number, segment, isChanged: false });
       if (!known) fresh.push({ ...segment, ordinal: number });
     }
+    this.#sealedCount = liveRowsOf(segments);
     await this.#read(execution, state, 0, fresh);
     await this.#setTombstones(execution, state, hasTombstones ? tombstonesOf(state) : undefined);
     this.#at = { state, end: -1, rowCount: 0, room: 0 };

@@ -22,6 +22,7 @@ import {
   type Segment,
   type SegmentContext,
   type Table,
+  type WholeSegment,
 } from "../segment.js";
 import { DataFiles } from "./data-files.js";
 import { foldRecords } from "./fold-records.js";
@@ -76,18 +77,20 @@ export class PaimonScan implements Table {
     const { merge: rules, mergeCondition } = plan;
     const kept = plan.splits.flatMap((split): Segment | Segment[] => {
       if (split.kind === "raw") {
-        const sidecars = this.sidecarsOf?.(split.file);
-        const segment = this.#segment((context, columns, test) =>
+        const { file } = split;
+        const sidecars = this.sidecarsOf?.(file);
+        const { columns, parcels } = this.#segment((context, wanted, test) =>
           files.parcels(
             context,
-            split.file,
-            columns,
+            file,
+            wanted,
             test,
             undefined,
             sidecars && clauses && rowFinder(context, sidecars, clauses),
           ),
         );
-        return split.file.deletions ? segment : { ...segment, wholeSidecars: sidecars };
+        const whole = this.wholeOf?.(file, (context, wanted) => files.parcels(context, file, wanted, undefined));
+        return { columns, parcels, whole, wholeSidecars: file.deletions ? undefined : sidecars };
       }
       if (!rules) throw new TypeError("A plan that merges has no rules");
       return this.#merged({ files, members: split.files, rules, condition: mergeCondition });
@@ -105,6 +108,8 @@ export class PaimonScan implements Table {
       return { ...(await files.open(file)).facts, bucket, level, deletedCount: deletedCount ?? 0 };
     });
   }
+
+  protected wholeOf?(file: DataFile, parcels: Segment["parcels"]): WholeSegment | undefined;
 
   protected sidecarsOf?(file: DataFile): Sidecars | undefined;
 
