@@ -50,6 +50,40 @@ export function scaleIntegers(data: usize, slotBytes: u32, exponent: u32, digits
   return true;
 }
 
+/** Below it, a value halfway between two whole numbers has at most 15 digits, and so a double of its own. */
+const MAX_ROUNDED_DOUBLE: f64 = 1e14;
+
+/**
+ * CAST of doubles or 64-bit integers, times 10^`shift`: cut to an integer of so many `bits`, or else rounded to a decimal of so
+ * many `digits`. Clears `valid` where that does not fit. False if it gave up, at a double too large to round here.
+ */
+export function narrowNumbers(data: usize, isDouble: bool, shift: i32, bits: u32, digits: u32, count: u32, out: usize, valid: usize): bool {
+  const most = (digits ? powerOfTen(digits) : <u64>1 << (bits - 1)) - 1;
+  const factor = powerOfTen(abs(shift));
+  const half = digits ? factor >> 1 : 0;
+  const mostToScale = most / factor;
+  for (let row: u32 = 0; row < count; row++) {
+    const word = load<i64>(data + (row << 3));
+    const sign = word >> 63;
+    let size = <u64>((word ^ sign) - sign);
+    if (isDouble) {
+      const real = abs(reinterpret<f64>(word));
+      let whole = real;
+      if (digits) {
+        whole = floor(real * <f64>(<i64>factor));
+        if (whole >= MAX_ROUNDED_DOUBLE) return false;
+        whole += <f64>(real >= (whole + 0.5) / <f64>(<i64>factor));
+      }
+      size = whole < 9e18 ? <i64>whole : whole < 1e19 ? <u64>whole : u64.MAX_VALUE;
+    } else if (shift < 0) size = (size + half) / factor;
+    else if (shift) size = size > mostToScale ? u64.MAX_VALUE : size * factor;
+    const fits = size <= most + <u64>(digits ? 0 : -sign);
+    store<i64>(out + (row << 3), fits ? (size ^ sign) - sign : 0);
+    if (!fits) store<u8>(valid + row, 0);
+  }
+  return true;
+}
+
 const MAX_EXACT_DOUBLE: u64 = <u64>1 << 53;
 
 /** The doubles nearest to `value / 10^scale`. Returns whether every integer was within the range that doubles hold exactly. */

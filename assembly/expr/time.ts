@@ -11,14 +11,13 @@ import {
   floorDivide,
   MICROS_PER_DAY,
   MICROS_PER_SECOND,
+  weekdayOf,
 } from "../time/civil";
 import { localToUtcMicros, utcToLocalMicros, zoneIsUtc } from "../time/zone";
 import { allWithin, isRunWithin } from "../vector/range";
 
 const MICROS_PER_MINUTE: i64 = 60 * MICROS_PER_SECOND;
 const MICROS_PER_HOUR: i64 = 60 * MICROS_PER_MINUTE;
-/** 1970-01-01 was a Thursday. */
-const DAYS_FROM_MONDAY_TO_EPOCH: i64 = 3;
 /** Days from the epoch that a DATETIME can hold, less a year for truncation. */
 const MAX_DAYS: i64 = i64.MAX_VALUE / MICROS_PER_DAY - 367;
 
@@ -29,7 +28,7 @@ function floorRemainder(value: i64, divisor: i64): i64 {
 }
 
 function calendarField(field: TimeField, days: i64): i64 {
-  if (field == TimeField.DayOfWeek) return floorRemainder(days + DAYS_FROM_MONDAY_TO_EPOCH + 1, 7) + 1;
+  if (field == TimeField.DayOfWeek) return weekdayOf(days) + 1;
   civilFromDays(days);
   if (field == TimeField.Year) return civilYear;
   if (field == TimeField.Quarter) return (civilMonth + 2) / 3;
@@ -74,7 +73,7 @@ export function extractTimeField(field: TimeField, data: usize, count: u32, out:
 
 /** The first day of the week (from Monday), month, quarter or year. */
 function firstDay(unit: TimeUnit, days: i64): i64 {
-  if (unit == TimeUnit.Week) return days - floorRemainder(days + DAYS_FROM_MONDAY_TO_EPOCH, 7);
+  if (unit == TimeUnit.Week) return days - weekdayOf(days - 1);
   civilFromDays(days);
   const months = unit == TimeUnit.Month ? 1 : unit == TimeUnit.Quarter ? 3 : 12;
   return daysFromCivil(civilYear, civilMonth - ((civilMonth - 1) % months), 1);

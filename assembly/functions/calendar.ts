@@ -1,5 +1,5 @@
 // Weeks, spans of months, slices and changes of zone, on wall-clock microseconds.
-import { civilDay, civilFromDays, civilMonth, civilYear, daysFromCivil, daysInMonth, floorDivide, MICROS_PER_DAY, MICROS_PER_SECOND } from "../time/civil";
+import { civilDay, civilFromDays, civilMonth, civilYear, daysFromCivil, daysInMonth, floorDivide, MICROS_PER_DAY, MICROS_PER_SECOND, weekdayOf } from "../time/civil";
 import { callAt } from "./call";
 
 /** The flags that make up MySQL's week modes. */
@@ -20,13 +20,6 @@ const END_MICROS: i64 = 2_932_897 * MICROS_PER_DAY;
 /** Set by `weekOf`. */
 export let weekYear: i32 = 0;
 
-/** 0 for Sunday. */
-// @ts-ignore: decorator
-@inline
-export function weekdayOf(days: i64): u32 {
-  return <u32>(days + 4 - floorDivide(days + 4, 7) * 7);
-}
-
 /** The day on which week 1 starts. */
 export function firstWeekStart(year: i32, mode: i32): i64 {
   const firstWeekday = mode & WeekMode.StartsOnMonday;
@@ -39,20 +32,23 @@ export function weekOf(days: i64, mode: i32): u32 {
   civilFromDays(days);
   weekYear = civilYear;
   if (mode & WeekMode.CrossesYears) {
-    if (days < firstWeekStart(weekYear, mode)) weekYear--;
-    else if (days >= firstWeekStart(weekYear + 1, mode)) weekYear++;
+    if (civilMonth == 1 && days < firstWeekStart(weekYear, mode)) weekYear--;
+    else if (civilMonth == 12 && days >= firstWeekStart(weekYear + 1, mode)) weekYear++;
   }
   return <u32>(days + 7 - firstWeekStart(weekYear, mode)) / 7;
 }
 
-/** (time, mode) */
-export function weekNumbers(address: usize): void {
+/** (time, mode). `withYear` adds the week's year times 100. */
+export function weekNumbers(address: usize, withYear: bool): void {
   const call = callAt(address);
   let latest = i64.MIN_VALUE;
-  let week: u32 = 0;
+  let week = 0;
   for (let row: u32 = 0; row < call.count; row++) {
     const days = floorDivide(call.integer(0, row), MICROS_PER_DAY);
-    if (days != latest || call.operand(1).step) week = weekOf((latest = days), <i32>call.integer(1, row));
+    if (days != latest || call.operand(1).step) {
+      week = weekOf((latest = days), <i32>call.integer(1, row) | (withYear ? WeekMode.CrossesYears : 0));
+      if (withYear) week += weekYear * 100;
+    }
     call.set<i64>(row, week);
   }
 }

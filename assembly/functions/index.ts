@@ -11,6 +11,6 @@ export * from "./variant-shape";
 export * from "./containers";
 export * from "./lists";
 export * from "./funnel";
-export * from "./text-codings";
+export { base64Decode, base64Encode, convertBases, hexDecode, hexOfBytes, hexOfIntegers, percentDecode, percentEncode } from "./text-codings";
 export * from "./digests";
 export * from "./random";

@@ -21,7 +21,7 @@ export function regexTest(address: usize): void {
 }
 
 /** (text, program, group) */
-export function regexExtract(address: usize): void {
+export function regexExtract(address: usize, missIsNull: bool): void {
   const call = callAt(address);
   const search = RegexSearch.create(call.arena, call.start(1, 0));
   for (let row: u32 = 0; row < call.count; row++) {
@@ -29,6 +29,7 @@ export function regexExtract(address: usize): void {
     const group = <u64>call.integer(2, row);
     search.setText(call.start(0, row), call.length(0, row));
     if (group < search.groupCount && search.find(call.start(0, row))) call.setText(row, search.groupStart(<u32>group), search.groupEnd(<u32>group));
+    else if (missIsNull) call.setNull(row);
     else call.setText(row, 0, 0);
   }
 }

@@ -1,10 +1,10 @@
 // Functions that make new text. Each result is measured before it is written, so the memory limit bounds it.
 import { TextEnd } from "../../src/functions/abi";
+import { bytesFor } from "../core/arena";
+import { Buffer } from "../core/buffer";
 import { isValidRow } from "../variant/rows";
 import { callAt } from "./call";
-import { appendBytes, countCharacters, findBytes, previousCharacter, skipCharacters } from "./characters";
-
-const HEX_DIGITS = memory.data<u8>([0x30, 0x31, 0x32, 0x33, 0x34, 0x35, 0x36, 0x37, 0x38, 0x39, 0x41, 0x42, 0x43, 0x44, 0x45, 0x46]);
+import { appendBytes, countCharacters, findBytes, nextCharacter, previousCharacter, skipCharacters } from "./characters";
 
 /** (separator, parts…). Leaves out the parts that are NULL. */
 export function textJoin(address: usize): void {
@@ -48,6 +48,30 @@ export function textReplace(address: usize): void {
       from = found + oldLength;
     }
     appendBytes(to, from, end - from);
+  }
+}
+
+/** (text, old characters, new characters) */
+export function textTranslate(address: usize): void {
+  const call = callAt(address);
+  const out = Buffer.create(call.arena);
+  for (let row: u32 = 0; row < call.count; row++) {
+    const old = call.start(1, row), oldEnd = old + call.length(1, row);
+    const fresh = call.start(2, row), freshEnd = fresh + call.length(2, row);
+    const start = out.reserve(bytesFor(call.length(0, row) + 1, 4));
+    let to = start;
+    for (let at = call.start(0, row), end = at + call.length(0, row); at < end; ) {
+      let from = at;
+      let length = (at = nextCharacter(at)) - from;
+      const found = findBytes(old, oldEnd, from, <u32>length);
+      if (found < oldEnd) {
+        from = skipCharacters(fresh, freshEnd, countCharacters(old, found));
+        length = from < freshEnd ? nextCharacter(from) - from : 0;
+      }
+      store<u32>(to, load<u32>(from));
+      to += length;
+    }
+    appendBytes(call.newText(row, to - start), start, to - start);
   }
 }
 
@@ -121,32 +145,5 @@ export function textReverse(address: usize): void {
         end = character;
       }
     }
-  }
-}
-
-/** (bytes) */
-export function hexOfBytes(address: usize): void {
-  const call = callAt(address);
-  const digits = v128.load(HEX_DIGITS);
-  for (let row: u32 = 0; row < call.count; row++) {
-    const start = call.start(0, row);
-    const length = call.length(0, row);
-    const to = call.newText(row, <u64>length << 1);
-    for (let i: u32 = 0; i < length; i += 8) {
-      const bytes = v128.load8x8_u(start + i);
-      const nibbles = v128.or(i16x8.shr_u(bytes, 4), i16x8.shr_u(i16x8.shl(bytes, 12), 4));
-      v128.store(to + (i << 1), i8x16.swizzle(digits, nibbles));
-    }
-  }
-}
-
-/** (integer) */
-export function hexOfIntegers(address: usize): void {
-  const call = callAt(address);
-  for (let row: u32 = 0; row < call.count; row++) {
-    let value = <u64>call.integer(0, row);
-    const length = (67 - <u32>clz(value | 1)) >> 2;
-    const to = call.newText(row, length);
-    for (let i = length; i; i--, value >>= 4) store<u8>(to + i - 1, load<u8>(HEX_DIGITS + <u32>(value & 15)));
   }
 }

@@ -1,11 +1,13 @@
-// Percent-encoding, as in RFC 3986, base 64, as in RFC 4648, and numbers in other bases.
+// Percent-encoding, as in RFC 3986, bases 16 and 64, as in RFC 4648, and numbers in other bases.
 import { isUtf8 } from "../core/utf8";
+import { printBase64 } from "../variant/print";
 import { callAt } from "./call";
+
+export const HEX_DIGITS = memory.data<u8>([0x30, 0x31, 0x32, 0x33, 0x34, 0x35, 0x36, 0x37, 0x38, 0x39, 0x41, 0x42, 0x43, 0x44, 0x45, 0x46]);
 
 /** Of a base up to 36, and 36 for any other byte. */
 function digitValue(byte: u32): u32 {
-  if (byte - 0x30 < 10) return byte - 0x30;
-  return (byte | 0x20) - 0x61 < 26 ? (byte | 0x20) - 0x57 : 36;
+  return select<u32>(byte - 0x30, min<u32>((byte | 0x20) - 0x61, 26) + 10, byte - 0x30 < 10);
 }
 
 function isUnreserved(byte: u32): bool {
@@ -13,7 +15,7 @@ function isUnreserved(byte: u32): bool {
 }
 
 function digitOf(value: u32): u32 {
-  return value + (value < 10 ? 0x30 : 0x37);
+  return value + 0x30 + 7 * <u32>(value > 9);
 }
 
 /** (text) */
@@ -50,6 +52,59 @@ export function percentDecode(address: usize): void {
     }
     call.setText(row, start, to);
     if (!isUtf8(start, <u32>(to - start))) call.setNull(row);
+  }
+}
+
+/** (bytes) */
+export function hexOfBytes(address: usize): void {
+  const call = callAt(address);
+  const digits = v128.load(HEX_DIGITS);
+  for (let row: u32 = 0; row < call.count; row++) {
+    const start = call.start(0, row);
+    const length = call.length(0, row);
+    const to = call.newText(row, <u64>length << 1);
+    for (let i: u32 = 0; i < length; i += 8) {
+      const bytes = v128.load8x8_u(start + i);
+      const nibbles = v128.or(i16x8.shr_u(bytes, 4), i16x8.shr_u(i16x8.shl(bytes, 12), 4));
+      v128.store(to + (i << 1), i8x16.swizzle(digits, nibbles));
+    }
+  }
+}
+
+/** (integer) */
+export function hexOfIntegers(address: usize): void {
+  const call = callAt(address);
+  for (let row: u32 = 0; row < call.count; row++) {
+    let value = <u64>call.integer(0, row);
+    const length = (67 - <u32>clz(value | 1)) >> 2;
+    const to = call.newText(row, length);
+    for (let i = length; i; i--, value >>= 4) store<u8>(to + i - 1, load<u8>(HEX_DIGITS + <u32>(value & 15)));
+  }
+}
+
+/** (digits) */
+export function hexDecode(address: usize): void {
+  const call = callAt(address);
+  for (let row: u32 = 0; row < call.count; row++) {
+    const from = call.start(0, row);
+    const length = call.length(0, row) >> 1;
+    const start = call.newText(row, length);
+    let seen = (call.length(0, row) & 1) << 4;
+    for (let i: u32 = 0; i < length; i++) {
+      const high = digitValue(load<u8>(from + 2 * i));
+      const low = digitValue(load<u8>(from + 2 * i, 1));
+      seen |= high | low;
+      store<u8>(start + i, (high << 4) | low);
+    }
+    if (seen > 15 || !isUtf8(start, length)) call.setNull(row);
+  }
+}
+
+/** (bytes) */
+export function base64Encode(address: usize): void {
+  const call = callAt(address);
+  for (let row: u32 = 0; row < call.count; row++) {
+    printBase64(call.newText(row, ((<u64>call.length(0, row) + 2) / 3) << 2), call.start(0, row), call.length(0, row));
   }
 }
 
@@ -91,7 +146,7 @@ export function convertBases(address: usize): void {
     let value: u64 = 0;
     for (let at = call.start(0, row), end = at + call.length(0, row); isValid && at < end; at++) {
       const digit = <u64>digitValue(load<u8>(at));
-      isValid = digit < from && value <= (u64.MAX_VALUE - digit) / from;
+      isValid = digit < from && (!(value >> 58) || value <= (u64.MAX_VALUE - digit) / from);
       value = value * from + digit;
     }
     if (!isValid) {
@@ -99,8 +154,16 @@ export function convertBases(address: usize): void {
       call.setText(row, 0, 0);
       continue;
     }
-    let length: u32 = 1;
-    for (let rest = value; rest >= to; rest /= to) length++;
-    for (const start = call.newText(row, length); length-- > 0; value /= to) store<u8>(start + length, digitOf(<u32>(value % to)));
+    // The digits are written from the end of room for the most that there can be.
+    const shift = 63 - clz(to);
+    const room = <u32>(63 - clz(value | 1)) / <u32>shift + 1;
+    const end = call.newText(row, room) + room;
+    let start = end;
+    do {
+      const rest = to & (to - 1) ? value / to : value >> shift;
+      store<u8>(--start, digitOf(<u32>(value - rest * to)));
+      value = rest;
+    } while (value);
+    call.setText(row, start, end);
   }
 }

@@ -39,10 +39,20 @@ export function daysFromCivil(year: i32, month: i32, day: i32): i64 {
 export function civilFromDays(days: i64): void {
   const era = floorDivide(days + DAYS_FROM_ERA_TO_EPOCH, DAYS_PER_ERA);
   const dayOfEra = <u32>(days + DAYS_FROM_ERA_TO_EPOCH - era * DAYS_PER_ERA);
-  const yearOfEra = (dayOfEra - dayOfEra / 1460 + dayOfEra / 36524 - dayOfEra / 146096) / 365;
-  const dayOfYear = dayOfEra - (yearOfEra * 365 + yearOfEra / 4 - yearOfEra / 100);
+  // In quarters of a day, a century and a year each have a fixed length.
+  const century = (4 * dayOfEra + 3) / <u32>DAYS_PER_ERA;
+  const quarters = (4 * dayOfEra + 3 - century * <u32>DAYS_PER_ERA) | 3;
+  const yearOfEra = century * 100 + quarters / 1461;
+  const dayOfYear = (quarters % 1461) >> 2;
   const marchMonth = (5 * dayOfYear + 2) / 153;
   civilDay = dayOfYear - (153 * marchMonth + 2) / 5 + 1;
   civilMonth = marchMonth < 10 ? marchMonth + 3 : marchMonth - 9;
   civilYear = <i32>era * 400 + <i32>yearOfEra + <i32>(civilMonth <= 2);
+}
+
+/** 0 for Sunday. 1970-01-01 was a Thursday. */
+// @ts-ignore: decorator
+@inline
+export function weekdayOf(days: i64): u32 {
+  return <u32>(days + 4 - floorDivide(days + 4, 7) * 7);
 }

@@ -1,6 +1,6 @@
 // Trusted Variants as JSON text, and SQL values as CAST prints them.
 import { ScalarKind } from "../../src/formats/variant/abi";
-import { arenaCreate, arenaFree } from "../core/arena";
+import { arenaCreate, arenaFree, bytesFor } from "../core/arena";
 import { Buffer } from "../core/buffer";
 import { MAX_NUMBER_TEXT_BYTES, printDecimal, printInt } from "../number/print";
 import { printFloating } from "../number/shortest";
@@ -96,11 +96,11 @@ function printScalar(to: usize, value: usize, type: Primitive, isExported: bool)
   return type == Primitive.Uuid ? printUuid(to, value + 1) : printTime(to, value, type, isExported);
 }
 
-function appendBase64(text: Buffer, bytes: usize, length: u32): void {
-  for (let i: u32 = 0; i < length; i += 3) {
+/** Writes 4 bytes for every 3 or part of 3. */
+export function printBase64(to: usize, bytes: usize, length: u32): void {
+  for (let i: u32 = 0; i < length; i += 3, to += 4) {
     const count = min(length - i, 3);
     const group = bswap<u32>(load<u32>(bytes + i) & (((1 << (count << 3)) - 1) as u32));
-    const to = text.extend(4);
     for (let digit: u32 = 0; digit < 4; digit++) {
       store<u8>(to + digit, digit <= count ? characterOf(BASE64, (group >> (26 - digit * 6)) & 63) : 0x3d);
     }
@@ -141,7 +141,7 @@ export function appendBare(text: Buffer, value: usize, metadata: usize, style: u
   const type = typeOf(value);
   if (isContainer(value)) appendJson(text, value, metadata, style);
   else if (type == Primitive.String) text.append(bytesStart(value), bytesLength(value));
-  else if (type == Primitive.Binary) appendBase64(text, bytesStart(value), bytesLength(value));
+  else if (type == Primitive.Binary) printBase64(text.extend(bytesFor((bytesLength(value) + 2) / 3, 4)), bytesStart(value), bytesLength(value));
   else text.length = printScalar(text.reserve(MAX_SCALAR_TEXT_BYTES), value, type, (style & EXPORTED) != 0) - text.start;
 }
 

@@ -1,5 +1,7 @@
 // From a query's syntax to a plan that is ready to run.
+
 import type { Catalogs } from "../catalog/index.js";
+import { VarietalError } from "../core/errors.js";
 import type { RecentMap } from "../core/recent-map.js";
 import type { Execution } from "../exec/execution.js";
 import type { Maintenance } from "../ingest/maintenance.js";
@@ -59,8 +61,11 @@ interface Bound {
 /** Binds again for as long as a name that was taken for a key turns out to be none. */
 async function bindIn(first: StatementContext & { keys: KeyCheck }, query: Query): Promise<Bound> {
   for (let context = first; ; context = { ...context, ids: new ColumnIds(), scanned: new Map() }) {
-    const bound = await bindQuery(context, query);
-    if (await context.keys.confirm()) return { context, bound };
+    const bound = await bindQuery(context, query).catch(async (error) => {
+      // The failure may be due to such a name, which is then an alias or unknown.
+      if (!(error instanceof VarietalError) || (await context.keys.confirm())) throw error;
+    });
+    if (bound && (await context.keys.confirm())) return { context, bound };
   }
 }
 

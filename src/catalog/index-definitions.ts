@@ -7,7 +7,7 @@ import { isDynamic, isNumeric, layoutOf, type SqlType, typeName } from "../core/
 import { INDEX_KINDS, type IndexDefinition, type IndexKind } from "../segment/indexes/definition.js";
 import { Cursor } from "../sql/cursor.js";
 import type { IndexSyntax, MeasureSyntax } from "../sql/parse-index.js";
-import { parseList, parseSteps } from "../sql/parse-table-parts.js";
+import { parseSteps } from "../sql/parse-table-parts.js";
 import { columnNamed, resolvePath } from "./column-paths.js";
 import { settingsOf, UNSTARRED } from "./index-settings.js";
 import type { TableDefinition } from "./table-definition.js";
@@ -85,9 +85,7 @@ function asTree(
     .trim();
   if (!skipped) return { ...index, measures };
   const cursor = new Cursor(`(${skipped})`);
-  const unstarred = parseList(cursor, () =>
-    dimensions.indexOf(JSON.stringify(resolvePath(definition, parseSteps(cursor)))),
-  );
+  const unstarred = cursor.list(() => dimensions.indexOf(JSON.stringify(resolvePath(definition, parseSteps(cursor)))));
   if (unstarred.includes(-1)) throw invalid(`${UNSTARRED} must name dimensions of the star-tree`);
   return { ...index, measures, settings: { ...index.settings, unstarred } };
 }

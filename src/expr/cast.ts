@@ -1,10 +1,11 @@
 // Conversions of whole vectors. Common ones have kernels of their own; the rest go by way of Variants.
+
 import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
 import { VarietalError } from "../core/errors.js";
 import { Arithmetic } from "../core/operations.js";
 import * as types from "../core/types.js";
-import { isDynamic, layoutOf, type SqlType, sameType, slotBytes } from "../core/types.js";
+import { isDynamic, isInteger, isNumeric, layoutOf, type SqlType, sameType, slotBytes } from "../core/types.js";
 import { allNull, type Flat, flat, type Vector } from "../core/vector.js";
 import { boxVariants } from "../formats/variant/box.js";
 import {
@@ -16,8 +17,9 @@ import {
 } from "../formats/variant/convert.js";
 import type { CastMode } from "./expression.js";
 import { literal, literalVector } from "./literals.js";
+import { writableMask } from "./masks.js";
 import { digitsOf, holdsAll, isExact, isInstant, isNested, isUnboxable } from "./type-rules.js";
-import { asType } from "./vectors.js";
+import { asType, withoutIdleValidity } from "./vectors.js";
 
 const MICROS_PER_DAY = literal(types.BIGINT, "86400000000");
 
@@ -62,6 +64,8 @@ export function castValues(arena: Arena, input: Flat, from: SqlType, to: SqlType
 
 function castNumbers(arena: Arena, input: Flat, to: SqlType, mode: CastMode): Flat | undefined {
   const { type, length, data, valid } = input;
+  if (mode !== "strict" && !holdsAll(to, type) && isNumeric(to) && layoutOf(to) === Layout.Int64)
+    return narrowed(arena, input, to);
   if (!isExact(type)) return undefined;
   const { scale } = digitsOf(type);
   if (to.kind === "DOUBLE") {
@@ -73,6 +77,19 @@ function castNumbers(arena: Arena, input: Flat, to: SqlType, mode: CastMode): Fl
   if (!isWidening && (mode !== "strict" || !isExact(to))) return undefined;
   const digits = !isWidening && to.kind === "DECIMAL" ? to.precision : 0;
   return scaled(arena, input, to, digitsOf(to).scale - scale, digits);
+}
+
+/** To an integer or a decimal of 64 bits. Undefined for what the kernel does not take. */
+function narrowed(arena: Arena, { type, length, data, valid }: Flat, to: SqlType): Flat | undefined {
+  const isDouble = type.kind === "DOUBLE";
+  if (!isDouble && !(isExact(type) && layoutOf(type) === Layout.Int64)) return undefined;
+  const [out, fitting] = [arena.allocate(length * 8), writableMask(arena, valid, length)];
+  const shift = digitsOf(to).scale - digitsOf(type).scale;
+  const [bits, digits] = isInteger(to)
+    ? [types.INTEGER_BITS[to.kind], 0]
+    : [0, digitsOf(to).whole + digitsOf(to).scale];
+  const isDone = arena.runtime.kernels.narrowNumbers(data, isDouble, shift, bits, digits, length, out, fitting);
+  return isDone ? withoutIdleValidity(arena, flat(to, length, out, fitting)) : undefined;
 }
 
 function scaled(

@@ -71,7 +71,12 @@ export function toNumber(input: Expr): Expr {
   if (isNumeric(type)) return input;
   if (type.kind === "BOOLEAN" || type.kind === "NULL") return cast(input, types.TINYINT);
   if (isDynamic(type)) return cast(input, types.DOUBLE, "arithmetic");
-  if (type.kind !== "VARCHAR") throw mismatch(`${typeName(type)} is not a number`);
+  if (type.kind !== "VARCHAR") {
+    const hint = isInstant(type)
+      ? "Use datediff(end, start), timestampdiff(unit, start, end) or time + INTERVAL n unit."
+      : undefined;
+    throw mismatch(`${typeName(type)} is not a number`, hint);
+  }
   const text = textOf(input);
   return text === undefined ? cast(input, types.DOUBLE, "arithmetic") : numberFromText(text);
 }

@@ -137,6 +137,10 @@ export function mapArgs(expr: Expr, rewrite: (arg: Expr) => Expr): Expr {
   return args.every((arg, index) => arg === before[index]) ? expr : ({ ...expr, args } as Expr);
 }
 
+export function mapColumns(expr: Expr, rewrite: (column: ColumnExpr) => Expr): Expr {
+  return expr.kind === "column" ? rewrite(expr) : mapArgs(expr, (arg) => mapColumns(arg, rewrite));
+}
+
 export interface ExprSummary {
   /** Equal for expressions that are the same. */
   readonly key: string;

@@ -12,6 +12,12 @@ export function literal(type: types.SqlType, value: string | null): LiteralExpr 
 export const NULL_LITERAL = literal(types.NULL, null);
 export const TRUE = literal(types.BOOLEAN, "1");
 export const FALSE = literal(types.BOOLEAN, "0");
+export const ZERO = literal(types.TINYINT, "0");
+export const ONE = literal(types.TINYINT, "1");
+
+export function textLiteral(value: string): LiteralExpr {
+  return literal(types.VARCHAR, value);
+}
 
 export function isNullLiteral(expr: Expr): boolean {
   return expr.kind === "literal" && expr.value === null;
@@ -25,6 +31,12 @@ export function textOf(expr: Expr): string | undefined {
 /** The value of an integer literal that is not NULL. */
 export function integerOf(expr: Expr): bigint | undefined {
   return expr.kind === "literal" && types.isInteger(expr.type) && expr.value !== null ? BigInt(expr.value) : undefined;
+}
+
+/** The nearest double to a numeric literal that is not NULL. */
+export function numberOf(expr: Expr): number | undefined {
+  if (expr.kind !== "literal" || expr.value === null || !types.isNumeric(expr.type)) return undefined;
+  return Number(expr.type.kind === "DECIMAL" ? `${expr.value}e-${expr.type.scale}` : expr.value);
 }
 
 export function fitsInteger(value: bigint, kind: types.IntegerKind): boolean {

@@ -1,7 +1,9 @@
-// Expressions that build ARRAY, MAP and STRUCT values and convert them. The calls are those of `functions/arrays.ts`.
+// Expressions that build ARRAY, MAP and STRUCT values and convert them. The calls are those of `functions/containers.ts`.
+
 import { BOOLEAN, type Field, isDynamic, type SqlType, VARCHAR } from "../core/types.js";
+import { choice } from "./choice.js";
 import { call, column, type Expr, type Fold, mapArgs, path, summarize } from "./expression.js";
-import { literal } from "./literals.js";
+import { textLiteral } from "./literals.js";
 import { elementType, fieldsLike, PAIR } from "./type-rules.js";
 
 type Convert = (input: Expr, type: SqlType) => Expr;
@@ -66,7 +68,7 @@ export function objectOf(entries: readonly (readonly [key: Expr, value: Expr])[]
 
 export function structOf(names: readonly string[], values: readonly Expr[]): Expr {
   return objectOf(
-    names.map((name, index) => [literal(VARCHAR, name), values[index]]),
+    names.map((name, index) => [textLiteral(name), values[index]]),
     { kind: "STRUCT", fields: names.map((name, index) => ({ name, type: values[index].type })) },
   );
 }
@@ -129,5 +131,5 @@ export function castNested(input: Expr, type: SqlType, convert: Convert): Expr {
     fields.map(({ name }) => name),
     values,
   );
-  return { kind: "case", type, args: [call("is_object", BOOLEAN, [input]), struct, literal(type, null)] };
+  return choice(call("is_object", BOOLEAN, [input]), { ...struct, type });
 }

@@ -79,6 +79,12 @@ export function decimalWith({ whole, scale }: Digits): SqlType {
   return types.decimal(Math.max(1, Math.min(whole + scale, types.MAX_DECIMAL_DIGITS)), scale);
 }
 
+/** What numbers are added up in. Only 128 bits can overflow it, so their order does not matter. */
+export function sumType(type: SqlType): SqlType {
+  if (isFloating(type)) return types.DOUBLE;
+  return type.kind === "DECIMAL" ? types.decimal(types.MAX_DECIMAL_DIGITS, type.scale) : types.LARGEINT;
+}
+
 /** Whether both types are exact, and every value of `narrow` is a value of `wide`. */
 export function holdsAll(wide: SqlType, narrow: SqlType): boolean {
   if (!isExact(wide) || !isExact(narrow)) return false;

@@ -1,14 +1,15 @@
 // Aggregates over a group's events in time.
+
 import { BIGINT, isInteger, LARGEINT } from "../core/types.js";
 import { cast, toBoolean, toDateTime } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
-import { integerOf } from "../expr/literals.js";
+import { integerOf, TRUE } from "../expr/literals.js";
 import { arrayType } from "../expr/nested.js";
 import { FunnelMode } from "./abi.js";
 import { arithmetic } from "./arithmetic.js";
 import { type BindContext, badArgument, type Family } from "./definition.js";
 import { bigint, byKernel } from "./kernel-call.js";
-import { aggregating, scalar } from "./scalar.js";
+import { aggregation } from "./scalar.js";
 
 const MAX_CONDITIONS = 32;
 
@@ -19,9 +20,14 @@ function conditionsIn(array: Expr): Expr[] {
   throw badArgument(`The conditions are 1 to ${MAX_CONDITIONS} in brackets`, "Write [kind = 'view', kind = 'buy'].");
 }
 
-function bindRetention([array]: readonly Expr[], { apply, expand, filtered }: BindContext): Expr {
-  // FILTER has made it a CASE.
-  const [first, ...rest] = conditionsIn(array.kind === "case" ? array.args[1] : array).map(filtered);
+/** The first argument as it was written: FILTER makes a CASE of it. */
+function unfiltered(first: Expr, { filtered }: BindContext): Expr {
+  return first.kind === "case" && filtered(TRUE) !== TRUE ? first.args[1] : first;
+}
+
+function bindRetention([array]: readonly Expr[], context: BindContext): Expr {
+  const { apply, expand, filtered } = context;
+  const [first, ...rest] = conditionsIn(unfiltered(array, context)).map(filtered);
   return apply(
     "array",
     [first, ...rest].map((other) => expand("count_if(first) > 0 AND count_if(other) > 0", { first, other })),
@@ -30,7 +36,7 @@ function bindRetention([array]: readonly Expr[], { apply, expand, filtered }: Bi
 
 function bindFunnel([given, time, mode, array]: readonly Expr[], context: BindContext): Expr {
   const { aggregate, apply, expand, filtered } = context;
-  const [window, flags] = [given.kind === "case" ? given.args[1] : given, mode].map((each) => integerOf(each) ?? -1n);
+  const [window, flags] = [unfiltered(given, context), mode].map((each) => integerOf(each) ?? -1n);
   if (window < 0n || flags < 0n || flags >= 2 * FunnelMode.Increasing)
     throw badArgument("A funnel's window is a constant whole number, 0 or more, and its mode one from 0 to 7");
   const isCount = isInteger(time.type) || time.type.kind === "DATE";
@@ -51,22 +57,18 @@ function bindFunnel([given, time, mode, array]: readonly Expr[], context: BindCo
 export const eventAggregates: Family = {
   title: "Funnels and retention",
   functions: [
-    aggregating(
-      scalar(
-        "window_funnel(window, time, mode, conditions)",
-        "How many of the conditions are met in order, within `window` of the first: seconds, days for a DATE, or an " +
-          "integer's own units. `mode` is a sum of 1 (a repeated step ends a chain), 2 (so does a skipped one) and 4 (times must rise).",
-        ["window_funnel(1, x, 0, [x = 1, x = 2, x = 3])", 2],
-        bindFunnel,
-      ),
+    aggregation(
+      "window_funnel(window, time, mode, conditions)",
+      "How many of the conditions are met in order, within `window` of the first: seconds, days for a DATE, or an " +
+        "integer's own units. `mode` is a sum of 1 (a repeated step ends a chain), 2 (so does a skipped one) and 4 (times must rise).",
+      ["window_funnel(1, x, 0, [x = 1, x = 2, x = 3])", 2],
+      bindFunnel,
     ),
-    aggregating(
-      scalar(
-        "retention(conditions)",
-        "For each condition, whether some row meets it and some row meets the first.",
-        ["retention([x = 1, x = 3, x = 2])", [true, false, true]],
-        bindRetention,
-      ),
+    aggregation(
+      "retention(conditions)",
+      "For each condition, whether some row meets it and some row meets the first.",
+      ["retention([x = 1, x = 3, x = 2])", [true, false, true]],
+      bindRetention,
     ),
   ],
   implementations: { funnel_level: byKernel("funnelLevels") },

@@ -4,14 +4,16 @@ import * as types from "../core/types.js";
 import { isFloating, layoutOf, MAX_DECIMAL_DIGITS, type SqlType } from "../core/types.js";
 import type { Flat } from "../core/vector.js";
 import { overflow } from "../expr/cast.js";
+import { choice } from "../expr/choice.js";
 import { cast, mismatch, operandDigits, toNumber } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
 import type { Implementation, Invocation } from "../expr/implementation.js";
-import { doubleLiteral, integerLiteral } from "../expr/literals.js";
+import { doubleLiteral, ZERO } from "../expr/literals.js";
 import { writableMask } from "../expr/masks.js";
 import { decimalWith, digitsOf } from "../expr/type-rules.js";
 import { compare } from "./comparison.js";
 import type { Example, Family, FunctionDefinition } from "./definition.js";
+import { scalar } from "./scalar.js";
 
 const OPERATIONS = {
   "+": Arithmetic.Add,
@@ -79,13 +81,13 @@ function negate(input: Expr): Expr {
   const number = toNumber(input);
   // Multiplying gives a zero its sign, and keeps a decimal's type.
   if (isFloating(number.type)) return arithmetic("*", number, doubleLiteral(-1));
-  const zero = integerLiteral(0n);
+  const zero = ZERO;
   return number.type.kind === "DECIMAL"
     ? call("-", number.type, [cast(zero, number.type), number])
     : arithmetic("-", zero, number);
 }
 
-function computing(operation: Arithmetic): Implementation {
+function calculating(operation: Arithmetic): Implementation {
   return {
     run(call: Invocation): Flat {
       const { kernels, type, length } = call;
@@ -145,20 +147,13 @@ export const arithmetics: Family = {
       arity: [1, 1],
       bind: ([input]) => negate(input),
     },
-    {
-      names: ["abs"],
-      syntax: "abs(a)",
-      summary: "The magnitude.",
-      examples: [{ sql: "abs(-128)", result: 128 }],
-      arity: [1, 1],
-      bind([input], context) {
-        const [number, negated] = [toNumber(input), negate(input)];
-        const isNegative = compare("<", number, integerLiteral(0n), context);
-        return { kind: "case", type: negated.type, args: [isNegative, negated, cast(number, negated.type)] };
-      },
-    },
+    scalar("abs(a)", "The magnitude.", ["abs(-128)", 128], ([input], context) => {
+      const [number, negated] = [toNumber(input), negate(input)];
+      const isNegative = compare("<", number, ZERO, context);
+      return choice(isNegative, negated, cast(number, negated.type));
+    }),
   ],
   implementations: Object.fromEntries(
-    Object.entries(OPERATIONS).map(([name, operation]) => [name, computing(operation)]),
+    Object.entries(OPERATIONS).map(([name, operation]) => [name, calculating(operation)]),
   ),
 };

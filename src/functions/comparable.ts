@@ -1,9 +1,18 @@
 // Brings the two sides of a comparison to one type.
+
 import * as types from "../core/types.js";
 import { isDynamic, isNumeric, type SqlType, typeName } from "../core/types.js";
 import { cast, mismatch, numberFromText, operandDigits, toDateTime, widen } from "../expr/coerce.js";
 import { call, type Expr, type LiteralExpr, loosened } from "../expr/expression.js";
-import { doubleLiteral, integerLiteral, integerOf, isNullLiteral, literal, textOf } from "../expr/literals.js";
+import {
+  doubleLiteral,
+  integerLiteral,
+  integerOf,
+  isNullLiteral,
+  literal,
+  numberOf,
+  textOf,
+} from "../expr/literals.js";
 import { commonType, digitsOf, holdsAll, isExact, isInstant, isNested } from "../expr/type-rules.js";
 import { shortestFloat } from "../formats/variant/value-text.js";
 import { badArgument, type Folding } from "./definition.js";
@@ -91,7 +100,7 @@ function literalAs(constant: LiteralExpr, type: SqlType): Expr | undefined {
   const scale = isExact(constant.type) ? digitsOf(constant.type).scale : 0;
   if (type.kind === "FLOAT") {
     // A FLOAT shows as its shortest decimal, so that decimal must find it again.
-    const value = Number(scale ? `${constant.value}e-${scale}` : constant.value);
+    const value = numberOf(constant) as number;
     return shortestFloat(Math.fround(value)) === value ? doubleLiteral(Math.fround(value), type) : undefined;
   }
   if (type.kind !== "DECIMAL" || !isExact(constant.type) || scale > type.scale) return undefined;

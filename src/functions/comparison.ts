@@ -4,6 +4,7 @@ import type { Comparison } from "../core/scan-request.js";
 import { BOOLEAN, DOUBLE, isNumeric, layoutOf, type SqlType, sameType, VARIANT } from "../core/types.js";
 import { type Flat, flat } from "../core/vector.js";
 import { castValues } from "../expr/cast.js";
+import { choice } from "../expr/choice.js";
 import { toBoolean } from "../expr/coerce.js";
 import { asKeys, Dictionary } from "../expr/dictionary.js";
 import { call, type Expr, logical, summarize } from "../expr/expression.js";
@@ -70,6 +71,15 @@ export function isNull(input: Expr): Expr {
 
 export function not(input: Expr): Expr {
   return call("not", BOOLEAN, [input]);
+}
+
+/** `a <=> b`, given `a = b`. */
+export function equalOrBothNull(isEqual: Expr, a: Expr, b: Expr): Expr {
+  return choice(isEqual, TRUE, logical("and", [isNull(a), isNull(b)]));
+}
+
+export function isPresent(input: Expr): Expr {
+  return not(isNull(input));
 }
 
 /** The same as an OR of `=`. Constants that ask for the same conversion of `input` share one hash set. */
@@ -182,11 +192,7 @@ export const comparisons: Family = {
       summary: "Equal, or both NULL; never NULL. Also `IS NOT DISTINCT FROM`.",
       examples: [{ sql: "NULL <=> NULL", result: true }],
       arity: [2, 2],
-      bind: ([a, b], context) => ({
-        kind: "case",
-        type: BOOLEAN,
-        args: [compare("=", a, b, context), TRUE, logical("and", [isNull(a), isNull(b)])],
-      }),
+      bind: ([a, b], context) => equalOrBothNull(compare("=", a, b, context), a, b),
     },
     {
       names: ["in"],

@@ -1,8 +1,9 @@
 import { toBoolean, unify } from "../expr/coerce.js";
 import type { Expr } from "../expr/expression.js";
 import { NULL_LITERAL } from "../expr/literals.js";
-import { compare, isNull, not } from "./comparison.js";
+import { compare, isPresent } from "./comparison.js";
 import { ANY_NUMBER, type Family } from "./definition.js";
+import { scalar } from "./scalar.js";
 
 /** There is one more result than there are conditions: the ELSE. */
 function choose(conditions: readonly Expr[], results: readonly Expr[]): Expr {
@@ -31,33 +32,28 @@ export const conditionals: Family = {
         );
       },
     },
-    {
-      names: ["if"],
-      syntax: "if(condition, a, b)",
-      summary: "`a` if the condition is true, and otherwise `b`.",
-      examples: [{ sql: "if(NULL, 1, 2)", result: 2 }],
-      arity: [3, 3],
-      bind: ([condition, ...results]) => choose([condition], results),
-    },
-    {
-      names: ["coalesce", "ifnull", "nvl"],
-      syntax: "coalesce(a, …)",
-      summary: "The first argument that is not NULL.",
-      examples: [{ sql: "coalesce(parse_json('{}').coupon, 'none')", result: "none" }],
-      arity: [1, ANY_NUMBER],
-      bind: (args) =>
+    scalar(
+      "if(condition, a, b)",
+      "`a` if the condition is true, and otherwise `b`.",
+      ["if(NULL, 1, 2)", 2],
+      ([condition, ...results]) => choose([condition], results),
+    ),
+    scalar(
+      "coalesce(a, …)",
+      "The first argument that is not NULL.",
+      ["coalesce(parse_json('{}').coupon, 'none')", "none"],
+      (args) =>
         choose(
-          args.slice(0, -1).map((arg) => not(isNull(arg))),
+          args.slice(0, -1).map((arg) => isPresent(arg)),
           args,
         ),
-    },
-    {
-      names: ["nullif"],
-      syntax: "nullif(a, b)",
-      summary: "NULL if the two are equal, and otherwise `a`.",
-      examples: [{ sql: "nullif('', '')", result: null }],
-      arity: [2, 2],
-      bind: ([a, b], context) => choose([compare("=", a, b, context)], [NULL_LITERAL, a]),
-    },
+      ["ifnull", "nvl"],
+    ),
+    scalar(
+      "nullif(a, b)",
+      "NULL if the two are equal, and otherwise `a`.",
+      ["nullif('', '')", null],
+      ([a, b], context) => choose([compare("=", a, b, context)], [NULL_LITERAL, a]),
+    ),
   ],
 };

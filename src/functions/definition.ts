@@ -64,7 +64,7 @@ export interface Frame {
 export interface BindContext {
   /** Whether the call says DISTINCT. Only an aggregate's can. */
   readonly distinct: boolean;
-  /** The call's ORDER BY and SEPARATOR, for a function that `takes` them. */
+  /** The call's ORDER BY and SEPARATOR, for a function that takes them. */
   readonly written?: Pick<AggregateOptions, "order" | "separator">;
   readonly hasWindow?: boolean;
   readonly ignoresNulls?: boolean;
@@ -100,9 +100,13 @@ export interface Example {
   readonly result: unknown;
 }
 
+/** Checks and converts the arguments, whose constants are folded, and says how to compute the call. */
+export type Bind = (args: readonly Expr[], context: BindContext) => Expr;
+
 export interface FunctionDefinition {
   /** The name, then any aliases. */
   readonly names: readonly string[];
+  /** Of ORDER BY, SEPARATOR and IGNORE NULLS, the function takes those that this shows. */
   readonly syntax: string;
   readonly summary: string;
   /** They feed both the reference page and the tests. */
@@ -110,12 +114,10 @@ export interface FunctionDefinition {
   /** The least and the most arguments. */
   readonly arity: readonly [number, number];
   readonly isAggregate?: boolean;
-  /** The clauses that may follow its arguments. */
-  readonly takes?: readonly ("ORDER BY" | "SEPARATOR" | "IGNORE NULLS")[];
+
   /** Whether it can only be called with OVER. */
   readonly needsWindow?: boolean;
-  /** Checks and converts the arguments, whose constants are folded, and says how to compute the call. */
-  bind(args: readonly Expr[], context: BindContext): Expr;
+  readonly bind: Bind;
 }
 
 export interface Family {
@@ -131,4 +133,12 @@ export const ANY_NUMBER = Number.POSITIVE_INFINITY;
 
 export function badArgument(reason: string, hint?: string): VarietalError {
   return new VarietalError("INVALID_ARGUMENT", reason, { hint });
+}
+
+export function invalidQuery(reason: string, hint?: string): VarietalError {
+  return new VarietalError("INVALID_QUERY", reason, { hint });
+}
+
+export function notSupported(what: string, hint?: string): VarietalError {
+  return new VarietalError("UNSUPPORTED", `${what} is not supported`, { hint });
 }

@@ -1,19 +1,21 @@
 // JSON_MATCH's filter becomes ordinary expressions over paths, so shredding, the cache and indexes all serve it.
+
 import { VarietalError } from "../core/errors.js";
 import { BOOLEAN, VARCHAR, VARIANT } from "../core/types.js";
 import { flat } from "../core/vector.js";
 import { cast } from "../expr/coerce.js";
 import { call, type Expr, logical, path, summarize } from "../expr/expression.js";
 import type { Implementation } from "../expr/implementation.js";
-import { literal, numberLiteral, textOf } from "../expr/literals.js";
+import { literal, numberLiteral, textLiteral, textOf } from "../expr/literals.js";
 import { arrayType, lambda } from "../expr/nested.js";
 import { isBoxed } from "../expr/vectors.js";
 import { ARRAY_END, isPath, parsePath, type Selector } from "../formats/variant/path-syntax.js";
-import { compare, isComparison, isNull, not } from "./comparison.js";
+import { constantText } from "./arguments.js";
+import { compare, isComparison, isPresent, not } from "./comparison.js";
 import type { BindContext } from "./definition.js";
+import { invalidQuery } from "./definition.js";
 import { byKernel } from "./kernel-call.js";
 import { malformed } from "./text-match/query.js";
-import { constantText } from "./text-match/text-match.js";
 
 /** Makes NULL false. */
 export const IS_TRUE = "is_true";
@@ -32,8 +34,6 @@ const TOKEN =
   /\s*("(?:[^"]|"")*"|'(?:[^']|'')*'|[-+]?\.?\d[\d.]*(?:e[-+]?\d+)?|[\p{L}_$][\p{L}\p{N}_$.[\]*]*|<[=>]|[>!]=|\S|$)/iuy;
 
 const isTrue = (input: Expr): Expr => call(IS_TRUE, BOOLEAN, [input]);
-const isPresent = (input: Expr): Expr => not(isNull(input));
-
 function parseFilter(text: string, context: BindContext): Filter {
   let [token, start, end] = ["", 0, 0];
 
@@ -132,9 +132,8 @@ function parseFilter(text: string, context: BindContext): Filter {
     if (accept("REGEXP_LIKE")) {
       const [, target] = [expect("("), steps(), expect(",")];
       const source = unquoted("'") ?? refuse("a 'pattern' is missing");
-      const matches = (input: Expr, pattern: string): Expr =>
-        context.apply("regexp", [input, literal(VARCHAR, pattern)]);
-      reading(() => matches(literal(VARCHAR, ""), source));
+      const matches = (input: Expr, pattern: string): Expr => context.apply("regexp", [input, textLiteral(pattern)]);
+      reading(() => matches(textLiteral(""), source));
       expect(")");
       return { kind: "test", steps: target, test: (scalar) => matches(scalar, `^(?:${source})$`) };
     }
@@ -191,8 +190,7 @@ function compile(root: Expr, filter: Filter, elements: Elements): Expr {
   const over = ({ value, array = "" }: Reach, inner: Filter): Expr => {
     const given = (element: Expr): Expr => compile(root, inner, new Map([...elements, [array, element]]));
     const any = lambda("some", [value], captured, given, BOOLEAN);
-    if (summarize(any).size > MAX_COMPILED_SIZE)
-      throw new VarietalError("INVALID_QUERY", "The JSON filter ties too many arrays together");
+    if (summarize(any).size > MAX_COMPILED_SIZE) throw invalidQuery("The JSON filter ties too many arrays together");
     // With values from outside the array, it may hold though there are no elements.
     const usesOthers = leavesOf(inner).some((leaf) => leaf.array !== array);
     return usesOthers ? logical("or", [any, given(literal(VARIANT, null))]) : any;
@@ -227,7 +225,7 @@ function compile(root: Expr, filter: Filter, elements: Elements): Expr {
 }
 
 export function bindJsonMatch([input, filter]: readonly Expr[], context: BindContext): Expr {
-  const root = context.apply("json_query", [input, literal(VARCHAR, "$")]);
+  const root = context.apply("json_query", [input, textLiteral("$")]);
   return isTrue(compile(root, parseFilter(constantText(filter, "The filter of json_match"), context), new Map()));
 }
 

@@ -4,10 +4,12 @@ import { call, type Expr } from "../expr/expression.js";
 import { literal, textOf } from "../expr/literals.js";
 import { arrayOf, arrayType, asMap, lambda, mapOfPairs, mapOver, objectOf, sidesOf, structOf } from "../expr/nested.js";
 import { PAIR } from "../expr/type-rules.js";
-import { arrayLength, elementAt, toArray } from "./arrays.js";
+import { toArray } from "./arguments.js";
 import { compare } from "./comparison.js";
+import { arrayLength, elementAt } from "./containers.js";
 import {
   ANY_NUMBER,
+  type Bind,
   type BindContext,
   badArgument,
   type Family,
@@ -52,7 +54,7 @@ function bindNamedStruct(args: readonly Expr[]): Expr {
   return structOf(names, values);
 }
 
-function listing(side: 0 | 1): FunctionDefinition["bind"] {
+function listing(side: 0 | 1): Bind {
   return ([input]) => {
     const map = toMap(input);
     return lambda("map", [map], [], (pair) => sidesOf(pair, map.type)[side], arrayType);

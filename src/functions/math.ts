@@ -16,7 +16,8 @@ import type { Implementation } from "../expr/implementation.js";
 import { doubleLiteral, integerOf } from "../expr/literals.js";
 import { decimalWith, digitsOf, holdsAll, isInstant } from "../expr/type-rules.js";
 import { RealFunction, Rounding } from "./abi.js";
-import type { BindContext, Family, FunctionDefinition } from "./definition.js";
+import { toDouble } from "./arguments.js";
+import type { Bind, BindContext, Family } from "./definition.js";
 import { bigint, byKernel, computing } from "./kernel-call.js";
 import { macro, scalar } from "./scalar.js";
 
@@ -39,10 +40,6 @@ const REAL_FUNCTIONS = {
   acos: RealFunction.Acos,
   atan2: RealFunction.Atan2,
 } as const;
-
-function toDouble(input: Expr): Expr {
-  return cast(toNumber(input), DOUBLE);
-}
 
 function real(name: keyof typeof REAL_FUNCTIONS): (args: readonly Expr[]) => Expr {
   return (args) => call(name, DOUBLE, args.map(toDouble));
@@ -78,7 +75,7 @@ function toPlaces(input: Expr, amount: Expr, rounding: Rounding, { fold }: BindC
     : call("round_exact", roundedType(number.type, places), args);
 }
 
-function rounding(mode: Rounding): FunctionDefinition["bind"] {
+function rounding(mode: Rounding): Bind {
   return ([input, places], context) =>
     places || toNumber(input).type.kind === "DECIMAL"
       ? toPlaces(input, places ?? NO_PLACES, mode, context)
@@ -86,7 +83,7 @@ function rounding(mode: Rounding): FunctionDefinition["bind"] {
 }
 
 /** Beside a typed value, a VARIANT converts to that kind of value. */
-function extreme(name: string): FunctionDefinition["bind"] {
+function extreme(name: string): Bind {
   return (args) => {
     const typed = args.filter(({ type }) => !isDynamic(type) && type.kind !== "NULL");
     const { type } = unify(typed, "The arguments")[0] ?? { type: types.VARIANT };

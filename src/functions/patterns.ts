@@ -5,7 +5,7 @@ import { call, type Expr } from "../expr/expression.js";
 import { binaryLiteral, isNullLiteral, literal, textOf } from "../expr/literals.js";
 import { arrayType } from "../expr/nested.js";
 import { badArgument, type Family } from "./definition.js";
-import { bigint, building, byKernel } from "./kernel-call.js";
+import { bigint, building, byKernel, computing } from "./kernel-call.js";
 import { compileRegex } from "./regex-program.js";
 import { scalar } from "./scalar.js";
 
@@ -29,6 +29,11 @@ function toRegex(pattern: Expr, marksGroups = true): Expr {
   if (text === undefined)
     throw new VarietalError("UNSUPPORTED", "A regular expression must be constant text or a parameter");
   return binaryLiteral(compileRegex(text, marksGroups));
+}
+
+/** As `regexp_extract`, but NULL without a match. */
+export function groupOrNull(text: Expr, pattern: Expr, group: Expr): Expr {
+  return call("regexp_group", VARCHAR, [toText(text), toRegex(pattern), toBigint(group)]);
 }
 
 export const patterns: Family = {
@@ -97,7 +102,8 @@ export const patterns: Family = {
   implementations: {
     like: byKernel("matchLike"),
     regexp: byKernel("regexTest"),
-    regexp_extract: byKernel("regexExtract"),
+    regexp_extract: computing(({ kernels }, address) => kernels.regexExtract(address, false)),
+    regexp_group: computing(({ kernels }, address) => kernels.regexExtract(address, true)),
     regexp_extract_all: building((kernels, address, builder) => kernels.regexLists(address, builder, false)),
     regexp_split: building((kernels, address, builder) => kernels.regexLists(address, builder, true)),
     regexp_replace: byKernel("regexReplace"),

@@ -12,7 +12,11 @@ import { arrays } from "./arrays.js";
 import { bits } from "./bits.js";
 import { comparisons } from "./comparison.js";
 import { conditionals } from "./conditional.js";
+import { containers } from "./containers.js";
 import type { Family, FunctionDefinition } from "./definition.js";
+import { invalidQuery } from "./definition.js";
+import { digests } from "./digests.js";
+import { hintForForeignName } from "./foreign-names.js";
 import { geospatial } from "./geo/geo.js";
 import { maps } from "./maps.js";
 import { mathematics } from "./math.js";
@@ -27,6 +31,7 @@ import { derivedTexts } from "./text-derived.js";
 import { times } from "./time.js";
 import { timeArithmetic } from "./time-arithmetic.js";
 import { timeTexts } from "./time-text.js";
+import { urls } from "./urls.js";
 import { variants } from "./variant.js";
 import { variantShapes } from "./variant-shape.js";
 import { windows } from "./window.js";
@@ -49,6 +54,8 @@ export const FAMILIES: readonly Family[] = [
   bits,
   texts,
   derivedTexts,
+  urls,
+  digests,
   patterns,
   searches,
   times,
@@ -76,7 +83,9 @@ const definitions = byName(FAMILIES);
 /** Of two with one name the later stays, so these are Pinot's meanings. */
 const looseDefinitions = byName([...FAMILIES, ...PINOT_FAMILIES], looseName);
 const implementations = new Map(
-  [...FAMILIES, ...PINOT_FAMILIES, records].flatMap((family) => Object.entries(family.implementations ?? {})),
+  [...FAMILIES, ...PINOT_FAMILIES, containers, records].flatMap((family) =>
+    Object.entries(family.implementations ?? {}),
+  ),
 );
 
 /** An aggregate's name may go on with a percentile, and then with MV. */
@@ -107,13 +116,13 @@ export function callableNames(): string[] {
 export function definitionOf(name: string, argumentCount: number, dialect?: Dialect): FunctionDefinition {
   const definition = (dialect === "pinot" ? undefined : definitions.get(name)) ?? looselyNamed(looseName(name));
   if (!definition) {
-    const hint = didYouMean(name, callableNames());
+    const hint = hintForForeignName(name) ?? didYouMean(name.replace(/^list_/, "array_"), callableNames());
     throw new VarietalError("UNKNOWN_FUNCTION", `There is no function ${name}`, { hint });
   }
   const [least, most] = definition.arity;
   if (argumentCount < least || argumentCount > most) {
     const reason = `${name} does not take ${argumentCount} argument${argumentCount === 1 ? "" : "s"}`;
-    throw new VarietalError("INVALID_QUERY", reason, { hint: `Write ${definition.syntax}.` });
+    throw invalidQuery(reason, `Write ${definition.syntax}.`);
   }
   return definition;
 }

@@ -1,11 +1,11 @@
 import { Layout } from "../core/abi.js";
 import { BIGINT, DOUBLE, isDynamic, isInteger, isNumeric, layoutOf, VARBINARY, VARIANT } from "../core/types.js";
-import { cast, mismatch, toNumber } from "../expr/coerce.js";
+import { cast, mismatch } from "../expr/coerce.js";
 import { call, type Expr, loosened } from "../expr/expression.js";
 import { Invocation } from "../expr/implementation.js";
 import { doubleLiteral } from "../expr/literals.js";
 import { asType } from "../expr/vectors.js";
-import { fractionOf } from "./aggregate-statistics.js";
+import { fractionOf, toDouble } from "./arguments.js";
 import type { BindContext, Family } from "./definition.js";
 import { bigint, byKernel, withKernelCall } from "./kernel-call.js";
 import { aggregation, scalar } from "./scalar.js";
@@ -23,7 +23,7 @@ export function hllEstimate(state: Expr, { apply }: BindContext): Expr {
 }
 
 export function quantileState(input: Expr, { aggregate, distinct }: BindContext): Expr {
-  return aggregate("quantiles", VARBINARY, cast(toNumber(input), DOUBLE), distinct);
+  return aggregate("quantiles", VARBINARY, toDouble(input), distinct);
 }
 
 export function quantileEstimate(state: Expr, percent: number): Expr {

@@ -1,27 +1,36 @@
-import { BOOLEAN, INT, isNumeric, VARCHAR } from "../core/types.js";
-import { toBigint, toText } from "../expr/coerce.js";
+import { BOOLEAN, INT, isNumeric, typeName, VARCHAR } from "../core/types.js";
+import { mismatch, toBigint, toText } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
-import { literal } from "../expr/literals.js";
+import { textLiteral } from "../expr/literals.js";
+import { isNested } from "../expr/type-rules.js";
 import { TextEnd } from "./abi.js";
-import { reversedArray } from "./arrays.js";
-import type { Family, FunctionDefinition } from "./definition.js";
+import { toBytes } from "./arguments.js";
+import type { Bind, BindContext, Family } from "./definition.js";
 import { bigint, byKernel, withKernelCall } from "./kernel-call.js";
 import { scalar } from "./scalar.js";
 import { CASE_CHANGES } from "./text-case.js";
 
-type Bind = FunctionDefinition["bind"];
-
-const SPACE = literal(VARCHAR, " ");
+const SPACE = textLiteral(" ");
 const FIRST = bigint(1);
 const TO_THE_END = bigint(2n ** 32n);
 
-export function toBytes(input: Expr): Expr {
-  return input.type.kind === "VARBINARY" ? input : toText(input);
+/** A call whose arguments are all text. */
+export function onText(name: string, type = VARCHAR): Bind {
+  return (args) => call(name, type, args.map(toText));
 }
 
-/** A call whose arguments are all text. */
-function onText(name: string, type = VARCHAR): Bind {
-  return (args) => call(name, type, args.map(toText));
+/** Other engines count an array's elements under these names, so the length of its text would mislead. */
+function measurable(input: Expr): Expr {
+  if (!isNested(input.type)) return input;
+  throw mismatch(`Expected text, and this is ${typeName(input.type)}`, "cardinality counts elements.");
+}
+
+function joinTexts([separator, ...parts]: readonly Expr[], { expand }: BindContext): Expr {
+  const textOfPart = (part: Expr): Expr =>
+    part.type.kind === "ARRAY"
+      ? expand("if(any_match(x -> x IS NOT NULL, part), array_join(part, separator), NULL)", { part, separator })
+      : toText(part);
+  return call("concat_ws", VARCHAR, [toText(separator), ...parts.map(textOfPart)]);
 }
 
 function substring([text, position, count = TO_THE_END]: readonly Expr[]): Expr {
@@ -55,12 +64,16 @@ export const texts: Family = {
       "length(text)",
       "The number of bytes.",
       ["length('né')", 3],
-      ([text]) => call("length", INT, [toBytes(text)]),
+      ([text]) => call("length", INT, [toBytes(measurable(text))]),
       ["octet_length"],
     ),
-    scalar("char_length(text)", "The number of characters.", ["char_length('né')", 2], onText("char_length", INT), [
-      "character_length",
-    ]),
+    scalar(
+      "char_length(text)",
+      "The number of characters.",
+      ["char_length('né')", 2],
+      ([text]) => call("char_length", INT, [toText(measurable(text))]),
+      ["character_length"],
+    ),
     scalar("lower(text)", "In lower case, by Unicode's rules.", ["lower('ÉTÉ')", "été"], onText("lower"), ["lcase"]),
     scalar("upper(text)", "In upper case, by Unicode's rules.", ["upper('größe')", "GRÖSSE"], onText("upper"), [
       "ucase",
@@ -69,14 +82,14 @@ export const texts: Family = {
       "concat(text, …)",
       "One after another. `a || b` is the same.",
       ["concat('a', 1) || 'b'", "a1b"],
-      (args) => call("concat", VARCHAR, [literal(VARCHAR, ""), ...args.map(toText)]),
+      (args) => call("concat", VARCHAR, [textLiteral(""), ...args.map(toText)]),
       ["||"],
     ),
     scalar(
       "concat_ws(separator, text, …)",
-      "The texts that are not NULL, with the separator between them.",
+      "The texts that are not NULL, with the separator between them. An ARRAY stands for its elements.",
       ["concat_ws('-', 'a', NULL, 'b')", "a-b"],
-      onText("concat_ws"),
+      joinTexts,
     ),
     scalar(
       "substr(text, position [, count])",
@@ -153,7 +166,10 @@ export const texts: Family = {
       "reverse(text)",
       "The characters, or an ARRAY's elements, last first.",
       ["reverse('größe')", "eßörg"],
-      ([input]) => (input.type.kind === "ARRAY" ? reversedArray(input) : call("reverse", VARCHAR, [toText(input)])),
+      ([input]) =>
+        input.type.kind === "ARRAY"
+          ? call("array_reverse", input.type, [input])
+          : call("reverse", VARCHAR, [toText(input)]),
     ),
     scalar(
       "split_part(text, delimiter, n)",

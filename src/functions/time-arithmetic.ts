@@ -1,15 +1,18 @@
-import { BIGINT, DATE, DATETIME, DATETIME_NANOS, INT, LARGEINT, VARCHAR } from "../core/types.js";
+import { BIGINT, DATE, DATETIME, DATETIME_NANOS, INT, LARGEINT } from "../core/types.js";
 import { toBigint, toDateTime } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
-import { literal } from "../expr/literals.js";
+import { numberOf, textLiteral } from "../expr/literals.js";
 import { arithmetic } from "./arithmetic.js";
 import type { Family, FunctionDefinition } from "./definition.js";
+import { badArgument } from "./definition.js";
 import { bigint, byKernel } from "./kernel-call.js";
-import { scalar } from "./scalar.js";
+import { type ShortExample, scalar } from "./scalar.js";
 import { hasNanos, keepingNanos, SAMPLE_TIME, sizeOf, UNITS, type Unit, unitOf } from "./time-units.js";
 import { convertZone, ZONE_CHANGES } from "./time-zones.js";
 
 export function shift(time: Expr, amount: Expr, unit: Unit, sign: 1 | -1 = 1): Expr {
+  if ((numberOf(amount) ?? 0) % 1)
+    throw badArgument("An interval is a whole number of its unit", "Use a smaller unit, as in INTERVAL 90 MINUTE.");
   const steps = arithmetic("*", toBigint(amount), bigint(sign * sizeOf(unit)));
   return keepingNanos(time, (micros) => call(unit.months ? "add_months" : "+", DATETIME, [micros, steps]));
 }
@@ -31,14 +34,14 @@ function difference(end: Expr, start: Expr, unit: Unit, honoursLastDay = false):
   return sizeOf(unit) === 1 ? span : arithmetic("div", span, bigint(sizeOf(unit)));
 }
 
-function shifting(names: string[], sign: 1 | -1, summary: string, example: string, result: string): FunctionDefinition {
+function shifting(names: string[], sign: 1 | -1, summary: string, example: ShortExample): FunctionDefinition {
   return {
     names,
     syntax: `${names[0]}(time, INTERVAL n unit), time ${sign > 0 ? "+" : "-"} INTERVAL n unit`,
     summary,
-    examples: [{ sql: example, result }],
+    examples: [{ sql: example[0], result: example[1] }],
     arity: [2, 3],
-    bind: ([time, amount, unit = literal(VARCHAR, "day")]) => shift(time, amount, unitOf(unit), sign),
+    bind: ([time, amount, unit = textLiteral("day")]) => shift(time, amount, unitOf(unit), sign),
   };
 }
 
@@ -73,16 +76,12 @@ export const timeArithmetic: Family = {
       ["date_add", "adddate"],
       1,
       "A later DATETIME. A day past the end of its month becomes the last day. A bare number counts days.",
-      "DATE '2024-01-31' + INTERVAL 1 MONTH",
-      "2024-02-29T00:00:00",
+      ["DATE '2024-01-31' + INTERVAL 1 MONTH", "2024-02-29T00:00:00"],
     ),
-    shifting(
-      ["date_sub", "subdate"],
-      -1,
-      "An earlier DATETIME.",
+    shifting(["date_sub", "subdate"], -1, "An earlier DATETIME.", [
       `date_sub(${SAMPLE_TIME}, INTERVAL 90 MINUTE)`,
       "2024-02-29T11:04:56",
-    ),
+    ]),
     scalar(
       "timestampadd(unit, n, time)",
       "As `date_add`.",

@@ -1,5 +1,8 @@
 // Functions of times that are written in SQL.
+import { isDynamic } from "../core/types.js";
+import { constantText } from "./arguments.js";
 import type { FunctionDefinition } from "./definition.js";
+import { badArgument } from "./definition.js";
 import { macro, scalar } from "./scalar.js";
 
 const DAY = "DATE '2024-02-29'";
@@ -7,15 +10,20 @@ const DAY = "DATE '2024-02-29'";
 const EPOCH_DAYS = 719_528;
 const WEEKDAY = "nullif(array_position(['mo', 'tu', 'we', 'th', 'fr', 'sa', 'su'], lower(left(name, 2))), 0) - 1";
 
+const PARTS = new Map([
+  ...["year", "quarter", "month", "day", "hour", "minute", "second"].map((name) => [name, `${name}(time)`] as const),
+  ["isoyear", "yearweek(time, 3) DIV 100"],
+  ["week", "weekofyear(time)"],
+  ["dow", "dayofweek(time) - 1"],
+  ["isodow", "dayofweek_iso(time)"],
+  ["doy", "dayofyear(time)"],
+  ["epoch", "(unix_timestamp(time) * 1000000 + microsecond(time)) / 1000000"],
+]);
+
 export const DERIVED_TIMES: readonly FunctionDefinition[] = [
   macro("weekday(time)", "0 for Monday to 6 for Sunday.", [`weekday(${DAY})`, 3], "(dayofweek(time) + 5) % 7"),
   macro("dayofweek_iso(time)", "1 for Monday to 7 for Sunday.", [`dayofweek_iso(${DAY})`, 4], "weekday(time) + 1"),
-  macro(
-    "yearweek(time)",
-    "The year times 100 plus the week, for weeks that start on Sunday.",
-    ["yearweek(DATE '2000-01-01')", 199952],
-    "CAST(date_format(time, '%X%V') AS INT)",
-  ),
+
   macro(
     "to_days(time)",
     "The days since the year 0.",
@@ -46,11 +54,39 @@ export const DERIVED_TIMES: readonly FunctionDefinition[] = [
     [`previous_day(${DAY}, 'Monday')`, "2024-02-26"],
     `to_date(days_sub(time, (weekday(time) - (${WEEKDAY}) + 6) % 7 + 1))`,
   ),
-  macro(
+  scalar(
     "time_to_sec(time)",
     "The seconds since midnight.",
-    ["time_to_sec(TIME '01:00:05')", 3605],
-    "hour(time) * 3600 + minute(time) * 60 + second(time)",
+    ["time_to_sec('01:00:05')", 3605],
+    ([given], { expand }) => {
+      const mayBeClock = given.type.kind === "VARCHAR" || isDynamic(given.type);
+      const time = mayBeClock
+        ? expand("coalesce(CAST(given AS TIME), CAST(timestamp(given) AS TIME))", { given })
+        : given;
+      return expand("hour(time) * 3600 + minute(time) * 60 + second(time)", { time });
+    },
+  ),
+  scalar(
+    "date_part(part, time)",
+    "As in DuckDB and PostgreSQL: `year`, `isoyear`, `quarter`, `month`, `week` (ISO 8601), `day`, `dow` (0 for Sunday), `isodow`, `doy`, `hour`, `minute`, `second`, or `epoch` (seconds, as DOUBLE). `EXTRACT(part FROM time)` is the function of that name, and otherwise this.",
+    [`date_part('dow', ${DAY})`, 4],
+    ([part, time], { expand }) => {
+      const body = PARTS.get(constantText(part, "The part").toLowerCase());
+      if (!body) throw badArgument(`The part must be one of ${[...PARTS.keys()].join(", ")}`);
+      return expand(body, { time });
+    },
+  ),
+  macro(
+    "microsecond(time)",
+    "0 to 999,999.",
+    ["microsecond('2024-02-29 12:34:56.789')", 789000],
+    "microseconds_diff(time, date_trunc('second', time))",
+  ),
+  macro(
+    "to_timestamp(seconds)",
+    "As `to_datetime`, with a fraction. Pinot's `toTimestamp` takes milliseconds.",
+    ["to_timestamp(1.5)", "1970-01-01T00:00:01.5"],
+    "to_datetime(round(seconds * 1000000), 6)",
   ),
   macro(
     "sec_to_time(seconds)",

@@ -1,7 +1,8 @@
 import { DATE, DATETIME, VARCHAR } from "../core/types.js";
+import { choice } from "../expr/choice.js";
 import { cast, toBigint, toDateTime, toText } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
-import { literal, textOf } from "../expr/literals.js";
+import { literal, textLiteral, textOf } from "../expr/literals.js";
 import { CALENDAR_NAME_BYTES } from "./abi.js";
 import { compare } from "./comparison.js";
 import type { BindContext, Family } from "./definition.js";
@@ -28,7 +29,7 @@ const JAVA_FORMATS = new Map([
 
 function toFormat(format: Expr): Expr {
   const translated = JAVA_FORMATS.get(textOf(format) ?? "");
-  return translated ? literal(VARCHAR, translated) : toText(format);
+  return translated ? textLiteral(translated) : toText(format);
 }
 
 function formatTime([time, format]: readonly Expr[]): Expr {
@@ -44,14 +45,10 @@ function namesOnlyADay(format: Expr): boolean {
   return written !== undefined && !/%[fHhIiklprSsT]/.test(written.replaceAll("%%", ""));
 }
 
-function fromUnixTime([epoch, format = literal(VARCHAR, FULL_FORMAT)]: readonly Expr[], context: BindContext): Expr {
+function fromUnixTime([epoch, format = textLiteral(FULL_FORMAT)]: readonly Expr[], context: BindContext): Expr {
   const seconds = toBigint(epoch);
   const text = formatTime([call("to_datetime", DATETIME, [seconds, bigint(0)]), format]);
-  return {
-    kind: "case",
-    type: VARCHAR,
-    args: [compare("<", seconds, bigint(0), context), literal(VARCHAR, null), text],
-  };
+  return choice(compare(">=", seconds, bigint(0), context), text);
 }
 
 const NOTES = `A format is text with these specifiers, or exactly \`yyyyMMdd\`, \`yyyy-MM-dd\` or \`yyyy-MM-dd HH:mm:ss\`.
@@ -97,10 +94,10 @@ export const timeTexts: Family = {
       (args) => cast(scanTime(args), DATE),
     ),
     scalar("dayname(time)", "The weekday, in English.", [`dayname(${SAMPLE_TIME})`, "Thursday"], ([time]) =>
-      formatTime([time, literal(VARCHAR, "%W")]),
+      formatTime([time, textLiteral("%W")]),
     ),
     scalar("monthname(time)", "The month, in English.", [`monthname(${SAMPLE_TIME})`, "February"], ([time]) =>
-      formatTime([time, literal(VARCHAR, "%M")]),
+      formatTime([time, textLiteral("%M")]),
     ),
   ],
   implementations: { date_format: byKernel("formatTimes"), str_to_date: byKernel("scanTimes") },

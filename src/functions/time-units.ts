@@ -30,10 +30,11 @@ export const UNITS: ReadonlyMap<string, Unit> = new Map([
 export const SAMPLE_TIME = "'2024-02-29 12:34:56'";
 
 export function unitOf(name: Expr): Unit {
-  const text = textOf(name)?.toLowerCase() ?? "";
+  const text = textOf(name)?.toLowerCase().replace(/s$/, "") ?? "";
   const unit = UNITS.get(text);
   if (unit) return unit;
-  throw badArgument(`The unit must be one of ${[...UNITS.keys()].join(", ")}`, didYouMean(text, UNITS.keys()));
+  const hint = didYouMean(text, UNITS.keys()) ?? "Write date_trunc('day', time), or time + INTERVAL 1 DAY.";
+  throw badArgument(`The unit must be one of ${[...UNITS.keys()].join(", ")}`, hint);
 }
 
 /** In months if the unit has them, and otherwise in microseconds. */

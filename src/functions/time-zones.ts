@@ -1,10 +1,10 @@
 import { VarietalError } from "../core/errors.js";
 import { validateTimeZone, zoneSpanAt } from "../core/time-zone.js";
-import { DATETIME, VARCHAR } from "../core/types.js";
+import { DATETIME } from "../core/types.js";
 import { unlessValueError } from "../expr/batch.js";
 import { call, type Expr } from "../expr/expression.js";
 import type { Implementation } from "../expr/implementation.js";
-import { isNullLiteral, literal, textOf } from "../expr/literals.js";
+import { isNullLiteral, literal, textLiteral, textOf } from "../expr/literals.js";
 import { computing } from "./kernel-call.js";
 import { keepingNanos } from "./time-units.js";
 
@@ -28,8 +28,8 @@ export function convertZone([time, ...zones]: readonly Expr[]): Expr {
   const [from, to] = zones.map(zoneOf);
   if (!from || !to) return literal(DATETIME, null);
   return keepingNanos(time, (micros) => {
-    const utc = call("to_utc", DATETIME, [micros, literal(VARCHAR, from)]);
-    return call("from_utc", DATETIME, [utc, literal(VARCHAR, to)]);
+    const utc = call("to_utc", DATETIME, [micros, textLiteral(from)]);
+    return call("from_utc", DATETIME, [utc, textLiteral(to)]);
   });
 }
 

@@ -1,14 +1,14 @@
 import { TimeField } from "../core/operations.js";
-import { BIGINT, DATE, DATETIME, INT, VARCHAR } from "../core/types.js";
+import { BIGINT, DATE, DATETIME, INT } from "../core/types.js";
 import { flat } from "../core/vector.js";
 import { overflow } from "../expr/cast.js";
 import { cast, toBigint, toDateTime } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
 import type { Implementation } from "../expr/implementation.js";
-import { integerOf, literal, textOf } from "../expr/literals.js";
+import { integerOf, literal, textLiteral, textOf, ZERO } from "../expr/literals.js";
 import { both } from "../expr/masks.js";
-import { badArgument, type Family, type FunctionDefinition } from "./definition.js";
-import { bigint, byKernel } from "./kernel-call.js";
+import { type Bind, badArgument, type Family, type FunctionDefinition } from "./definition.js";
+import { bigint, byKernel, computing } from "./kernel-call.js";
 import { scalar } from "./scalar.js";
 import { shift } from "./time-arithmetic.js";
 import { DERIVED_TIMES } from "./time-derived.js";
@@ -17,22 +17,26 @@ import { MICROS_PER_DAY, SAMPLE_TIME, sizeOf, UNITS, unitOf } from "./time-units
 const ISO_WEEK_MODE = 3;
 const MAX_SLICE_YEARS = 10_000;
 
-const FIELDS: readonly (readonly [names: string[], field: TimeField, summary: string, ofSample: number])[] = [
-  [["year"], TimeField.Year, "The year.", 2024],
-  [["quarter"], TimeField.Quarter, "1 to 4.", 1],
-  [["month"], TimeField.Month, "1 to 12.", 2],
-  [["day", "dayofmonth"], TimeField.Day, "1 to 31.", 29],
-  [["dayofweek"], TimeField.DayOfWeek, "1 for Sunday to 7 for Saturday.", 5],
-  [["dayofyear"], TimeField.DayOfYear, "1 to 366.", 60],
-  [["hour"], TimeField.Hour, "0 to 23.", 12],
-  [["minute"], TimeField.Minute, "0 to 59.", 34],
-  [["second"], TimeField.Second, "0 to 59.", 56],
-];
+const FIELDS = {
+  year: TimeField.Year,
+  quarter: TimeField.Quarter,
+  month: TimeField.Month,
+  day: TimeField.Day,
+  dayofweek: TimeField.DayOfWeek,
+  dayofyear: TimeField.DayOfYear,
+  hour: TimeField.Hour,
+  minute: TimeField.Minute,
+  second: TimeField.Second,
+};
 
-function fieldOf(name: string, field: TimeField, input: Expr): Expr {
-  if (input.type.kind !== "TIME" || field < TimeField.Hour) return call(name, INT, [toDateTime(input)]);
-  // A TIME is nanoseconds from midnight, so as microseconds it is that time on the first day.
-  return call(name, INT, [call("div", DATETIME, [input, literal(input.type, "1000")])]);
+function timeField(name: keyof typeof FIELDS, summary: string, result: number, aliases?: string[]): FunctionDefinition {
+  const bind: Bind = ([input]) => {
+    // A TIME is nanoseconds from midnight, so as microseconds it is that time on the first day.
+    const isClock = input.type.kind === "TIME" && FIELDS[name] >= TimeField.Hour;
+    const time = isClock ? call("div", DATETIME, [input, literal(input.type, "1000")]) : toDateTime(input);
+    return call(name, INT, [time]);
+  };
+  return scalar(`${name}(time)`, summary, [`${name}(${SAMPLE_TIME})`, result], bind, aliases);
 }
 
 function extracting(field: TimeField): Implementation {
@@ -50,14 +54,14 @@ function truncate(unit: Expr, time: Expr): Expr {
   return call("date_trunc", DATETIME, [unit, toDateTime(time)]);
 }
 
-function lastDay([time, unit = literal(VARCHAR, "month")]: readonly Expr[]): Expr {
+function lastDay([time, unit = textLiteral("month")]: readonly Expr[]): Expr {
   const period = unitOf(unit);
   if (!period.months) throw badArgument("The unit must be month, quarter or year");
   const next = cast(shift(truncate(unit, time), bigint(1), period), DATE);
   return call("-", DATE, [next, bigint(1)]);
 }
 
-function timeSlice([time, amount, unit, boundary = literal(VARCHAR, "floor")]: readonly Expr[]): Expr {
+function timeSlice([time, amount, unit, boundary = textLiteral("floor")]: readonly Expr[]): Expr {
   const [period, count] = [unitOf(unit), Number(integerOf(amount) ?? 0)];
   if (count < 1 || count * sizeOf(period) > MAX_SLICE_YEARS * (period.months ? 12 : 366 * MICROS_PER_DAY)) {
     throw badArgument(`The interval must be a positive constant of at most ${MAX_SLICE_YEARS} years`);
@@ -68,8 +72,8 @@ function timeSlice([time, amount, unit, boundary = literal(VARCHAR, "floor")]: r
   return call("time_slice", DATETIME, [toDateTime(time), ...settings.map(bigint)]);
 }
 
-function week(time: Expr, mode: Expr): Expr {
-  return call("week", INT, [toDateTime(time), toBigint(mode)]);
+function week(name: "week" | "yearweek", time: Expr, mode: Expr = ZERO): Expr {
+  return call(name, INT, [toDateTime(time), toBigint(mode)]);
 }
 
 /** UTC microseconds as wall-clock time. */
@@ -80,27 +84,33 @@ export function fromEpochMicros(micros: bigint): Expr {
 export const times: Family = {
   title: "Dates and times",
   functions: [
-    ...FIELDS.map(
-      ([names, field, summary, result]): FunctionDefinition => ({
-        names,
-        syntax: `${names[0]}(time)`,
-        summary,
-        examples: [{ sql: `${names[0]}(${SAMPLE_TIME})`, result }],
-        arity: [1, 1],
-        bind: ([input]) => fieldOf(names[0], field, input),
-      }),
-    ),
+    timeField("year", "The year.", 2024),
+    timeField("quarter", "1 to 4.", 1),
+    timeField("month", "1 to 12.", 2),
+    timeField("day", "1 to 31.", 29, ["dayofmonth"]),
+    timeField("dayofweek", "1 for Sunday to 7 for Saturday.", 5),
+    timeField("dayofyear", "1 to 366.", 60),
+    timeField("hour", "0 to 23.", 12),
+    timeField("minute", "0 to 59.", 34),
+    timeField("second", "0 to 59.", 56),
+
     scalar(
       "week(time [, mode])",
       "The week of the year by one of MySQL's modes, 0 to 7. In mode 0, the default, week 1 starts on the year's first Sunday.",
       ["week('2027-01-01')", 0],
-      ([time, mode = bigint(0)]) => week(time, mode),
+      ([time, mode]) => week("week", time, mode),
+    ),
+    scalar(
+      "yearweek(time [, mode])",
+      "The year times 100 plus the week. A week belongs wholly to one year, so there is no week 0.",
+      ["yearweek(DATE '2000-01-01')", 199952],
+      ([time, mode]) => week("yearweek", time, mode),
     ),
     scalar(
       "weekofyear(time)",
       "The ISO 8601 week, 1 to 53.",
       ["weekofyear('2027-01-01')", 53],
-      ([time]) => week(time, bigint(ISO_WEEK_MODE)),
+      ([time]) => week("week", time, bigint(ISO_WEEK_MODE)),
       ["week_iso"],
     ),
     scalar(
@@ -139,37 +149,27 @@ export const times: Family = {
         return time.type.kind === "DATE" ? cast(start, DATE) : start;
       },
     },
-    {
-      names: ["to_datetime"],
-      syntax: "to_datetime(epoch [, scale])",
-      summary:
-        "The wall-clock time of a whole number of seconds (scale 0, the default), milliseconds (3) or microseconds (6) " +
+    scalar(
+      "to_datetime(epoch [, scale])",
+      "The wall-clock time of a whole number of seconds (scale 0, the default), milliseconds (3) or microseconds (6) " +
         "since 1970 in UTC. NULL outside the years 0 to 9999.",
-      examples: [{ sql: "to_datetime(1709210096789, 3)", result: "2024-02-29T12:34:56.789" }],
-      arity: [1, 2],
-      bind([epoch, scale = bigint(0)]) {
+      ["to_datetime(1709210096789, 3)", "2024-02-29T12:34:56.789"],
+      ([epoch, scale = bigint(0)]) => {
         if (![0n, 3n, 6n].includes(integerOf(scale) ?? -1n))
           throw badArgument("The scale must be the constant 0, 3 or 6");
         return call("to_datetime", DATETIME, [toBigint(epoch), scale]);
       },
-    },
-    {
-      names: ["unix_timestamp"],
-      syntax: "unix_timestamp([time])",
-      summary: "Whole seconds since 1970 in UTC, by default to when the statement started.",
-      examples: [{ sql: `unix_timestamp(${SAMPLE_TIME})`, result: 1709210096 }],
-      arity: [0, 1],
-      bind: ([time], { now }) =>
+    ),
+    scalar(
+      "unix_timestamp([time])",
+      "Whole seconds since 1970 in UTC, by default to when the statement started.",
+      [`unix_timestamp(${SAMPLE_TIME})`, 1709210096],
+      ([time], { now }) =>
         time ? call("unix_timestamp", BIGINT, [toDateTime(time)]) : bigint(Math.floor(now() / 1000)),
-    },
-    {
-      names: ["to_date", "date"],
-      syntax: "to_date(time)",
-      summary: "The day.",
-      examples: [{ sql: `to_date(${SAMPLE_TIME})`, result: "2024-02-29" }],
-      arity: [1, 1],
-      bind: ([time]) => toDateTime(time, DATE),
-    },
+    ),
+    scalar("to_date(time)", "The day.", [`to_date(${SAMPLE_TIME})`, "2024-02-29"], ([time]) => toDateTime(time, DATE), [
+      "date",
+    ]),
     scalar(
       "curdate()",
       "The day on which the statement started.",
@@ -177,18 +177,17 @@ export const times: Family = {
       (_, { now }) => cast(fromEpochMicros(BigInt(now()) * 1000n), DATE),
       ["current_date"],
     ),
-    {
-      names: ["now", "current_timestamp"],
-      syntax: "now()",
-      summary: "When the statement started.",
-      examples: [{ sql: "now() > '2024-01-01'", result: true }],
-      arity: [0, 0],
-      bind: (_, { now }) => fromEpochMicros(BigInt(now()) * 1000n),
-    },
+    scalar(
+      "now()",
+      "When the statement started.",
+      ["now() > '2024-01-01'", true],
+      (_, { now }) => fromEpochMicros(BigInt(now()) * 1000n),
+      ["current_timestamp"],
+    ),
     ...DERIVED_TIMES,
   ],
   implementations: {
-    ...Object.fromEntries(FIELDS.map(([[name], field]) => [name, extracting(field)])),
+    ...Object.fromEntries(Object.entries(FIELDS).map(([name, field]) => [name, extracting(field)])),
     date_trunc: {
       run(call) {
         const { code, micros = MICROS_PER_DAY } = unitOf(call.expr.args[0]);
@@ -216,7 +215,8 @@ export const times: Family = {
         return call.result(out);
       },
     },
-    week: byKernel("weekNumbers"),
+    week: computing(({ kernels }, address) => kernels.weekNumbers(address, false)),
+    yearweek: computing(({ kernels }, address) => kernels.weekNumbers(address, true)),
     time_slice: byKernel("sliceTimes"),
   },
 };

@@ -1,20 +1,17 @@
 import { BOOLEAN, INT, JSON_TYPE, type SqlType, VARCHAR } from "../core/types.js";
 import { call, type Expr, logical } from "../expr/expression.js";
-import { literal } from "../expr/literals.js";
-import { buildVariants } from "../formats/variant/builder.js";
-import { isNull, not } from "./comparison.js";
+import { literal, textLiteral } from "../expr/literals.js";
+import { isNull, isPresent } from "./comparison.js";
 import type { BindContext, Family } from "./definition.js";
-import { byKernel, withKernelCall } from "./kernel-call.js";
+import { building, byKernel, withKernelCall } from "./kernel-call.js";
 import { scalar } from "./scalar.js";
-import { variants } from "./variant.js";
 
-const ROOT = literal(VARCHAR, "$");
+const ROOT = textLiteral("$");
 const ARRAY_OF_TEXT: SqlType = { kind: "ARRAY", element: VARCHAR };
 
 /** What `json_query` or `variant_query` finds at the path, which is by default the root. */
 function query(name: string, [input, path = ROOT]: readonly Expr[], context: BindContext): Expr {
-  const [definition] = variants.functions.filter(({ names }) => names[0] === name);
-  return definition.bind([input, path], context);
+  return context.apply(name, [input, path]);
 }
 
 /** The whole document is read only where the path leads nowhere, to tell 0 from NULL. */
@@ -26,7 +23,7 @@ function jsonLength(args: readonly Expr[], context: BindContext): Expr {
   return {
     kind: "case",
     type: INT,
-    args: [not(isNull(found)), count, isAnyNull, literal(INT, null), literal(INT, "0")],
+    args: [isPresent(found), count, isAnyNull, literal(INT, null), literal(INT, "0")],
   };
 }
 
@@ -61,9 +58,6 @@ export const variantShapes: Family = {
   implementations: {
     entry_count: byKernel("variantEntryCounts"),
     is_variant_null: { handlesNulls: true, run: (call) => withKernelCall(call, call.kernels.variantAreNulls, 0) },
-    object_keys: {
-      run: ({ arena, kernels, type, args: [{ data, length }] }) =>
-        buildVariants(arena, type, (builder) => kernels.variantKeyArrays(builder, data, length)),
-    },
+    object_keys: building((kernels, address, builder) => kernels.listFields(address, builder, false)),
   },
 };

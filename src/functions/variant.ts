@@ -1,4 +1,5 @@
 // Every function here that takes a constant path becomes a path expression, which the planner hands to the scan.
+
 import { VarietalError } from "../core/errors.js";
 import * as types from "../core/types.js";
 import { isDynamic, JSON_TYPE, type SqlType, typeName, VARCHAR, VARIANT } from "../core/types.js";
@@ -15,8 +16,9 @@ import { extractJsonPaths } from "../formats/json/index.js";
 import { printVariants, variantTypeNames } from "../formats/variant/convert.js";
 import { parsePath, type Selector } from "../formats/variant/path-syntax.js";
 import { queryVariants } from "../formats/variant/query.js";
-import { isNull, not } from "./comparison.js";
+import { isPresent } from "./comparison.js";
 import type { Family, FunctionDefinition } from "./definition.js";
+import { scalar } from "./scalar.js";
 
 export const PARSE_JSON = "parse_json";
 
@@ -118,38 +120,31 @@ export const variants: Family = {
       "2024-02-29T11:34:56",
     ),
     getter(["get_variant_time"], types.TIME, "TIME.", '"08:30:00"', "08:30:00"),
-    {
-      names: ["variant_query"],
-      syntax: "variant_query(variant, path)",
-      summary: "The Variant at a path. A missing one is SQL NULL, and a JSON null is a Variant null.",
-      examples: [{ sql: `variant_query(parse_json('{"a":[{"b":1},{"b":2}]}'), '$.a[*].b')`, result: [1, 2] }],
-      arity: [2, 2],
-      bind: ([input, pathText]) => cast(query(asVariant(input), pathText), VARIANT),
-    },
-    {
-      names: ["json_query", "->"],
-      syntax: "json_query(json, path), json -> path",
-      summary: "As `variant_query`, for JSON text too.",
-      examples: [{ sql: `parse_json('{"a":{"b":1}}') -> 'a' -> 'b'`, result: 1 }],
-      arity: [2, 2],
-      bind: ([input, pathText]) => query(asJson(input), pathText),
-    },
-    {
-      names: ["json_exists"],
-      syntax: "json_exists(json, path)",
-      summary: "Whether the path leads to anything, a JSON null included.",
-      examples: [{ sql: `json_exists('{"a":null}', '$.a')`, result: true }],
-      arity: [2, 2],
-      bind: ([input, pathText]) => not(isNull(query(asJson(input), pathText))),
-    },
-    {
-      names: ["variant_typeof"],
-      syntax: "variant_typeof(variant)",
-      summary: "The kind of value: `Object`, `Array`, `String`, `Int64`, `Double`, `Boolean(true)`, `Null` and so on.",
-      examples: [{ sql: "variant_typeof(parse_json('[]'))", result: "Array" }],
-      arity: [1, 1],
-      bind: ([input]) => call("variant_typeof", VARCHAR, [asVariant(input)]),
-    },
+    scalar(
+      "variant_query(variant, path)",
+      "The Variant at a path. A missing one is SQL NULL, and a JSON null is a Variant null.",
+      [`variant_query(parse_json('{"a":[{"b":1},{"b":2}]}'), '$.a[*].b')`, [1, 2]],
+      ([input, pathText]) => cast(query(asVariant(input), pathText), VARIANT),
+    ),
+    scalar(
+      "json_query(json, path), json -> path",
+      "As `variant_query`, for JSON text too.",
+      [`parse_json('{"a":{"b":1}}') -> 'a' -> 'b'`, 1],
+      ([input, pathText]) => query(asJson(input), pathText),
+      ["->"],
+    ),
+    scalar(
+      "json_exists(json, path)",
+      "Whether the path leads to anything, a JSON null included.",
+      [`json_exists('{"a":null}', '$.a')`, true],
+      ([input, pathText]) => isPresent(query(asJson(input), pathText)),
+    ),
+    scalar(
+      "variant_typeof(variant)",
+      "The kind of value: `Object`, `Array`, `String`, `Int64`, `Double`, `Boolean(true)`, `Null` and so on.",
+      ["variant_typeof(parse_json('[]'))", "Array"],
+      ([input]) => call("variant_typeof", VARCHAR, [asVariant(input)]),
+    ),
     {
       names: [PARSE_JSON],
       syntax: "parse_json(text)",
@@ -161,14 +156,13 @@ export const variants: Family = {
       arity: [1, 1],
       bind: ([text]) => parseJson(text),
     },
-    {
-      names: ["to_json_string", "json_string"],
-      syntax: "to_json_string(value)",
-      summary: "Any value as compact JSON text, with each object's keys in order.",
-      examples: [{ sql: `to_json_string(parse_json('{"b": "x", "a": 1.0}'))`, result: '{"a":1.0,"b":"x"}' }],
-      arity: [1, 1],
-      bind: ([input]) => call("to_json_string", VARCHAR, [cast(input, VARIANT)]),
-    },
+    scalar(
+      "to_json_string(value)",
+      "Any value as compact JSON text, with each object's keys in order.",
+      [`to_json_string(parse_json('{"b": "x", "a": 1.0}'))`, '{"a":1.0,"b":"x"}'],
+      ([input]) => call("to_json_string", VARCHAR, [cast(input, VARIANT)]),
+      ["json_string"],
+    ),
     getter(
       ["get_json_int"],
       types.BIGINT,

@@ -1,13 +1,15 @@
 // `input.key` and `input[index]`.
+
 import { VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { BOOLEAN, isDynamic, typeName } from "../core/types.js";
+import { choice } from "../expr/choice.js";
 import { mismatch } from "../expr/coerce.js";
 import { call, type Expr, path } from "../expr/expression.js";
 import { integerOf, literal, textOf } from "../expr/literals.js";
 import { fieldOf } from "../expr/nested.js";
 import { elementType } from "../expr/type-rules.js";
-import { elementAt } from "../functions/arrays.js";
+import { elementAt } from "../functions/containers.js";
 import type { Folding } from "../functions/definition.js";
 import { valueAtKey } from "../functions/maps.js";
 import { findNamed } from "./scope.js";
@@ -47,10 +49,12 @@ export function subscript(input: Expr, index: Expr, context: Folding): Expr {
     const element = elementAt(input, index, first);
     if (first === 1 || !isDynamic(index.type)) return element;
     // A Variant may hold either a key or an index.
-    const args = [call("is_object", BOOLEAN, [input]), valueAtKey(input, index, context), element];
-    return { kind: "case", type, args };
+    return choice(call("is_object", BOOLEAN, [input]), valueAtKey(input, index, context), element);
   }
-  if (position < 0n) throw new VarietalError("INVALID_PATH", "An index cannot be negative");
+  if (position < 0n)
+    throw new VarietalError("INVALID_PATH", "An index cannot be negative", {
+      hint: "The last element is element_at(a, array_length(a)).",
+    });
   if (position < first || position > MAX_INDEX) return literal(elementType(type), null);
   return path(input, [Number(position) - first], false, elementType(type));
 }

@@ -1,4 +1,5 @@
 // Binds the constants that statements hold outside any query: versions of tables, and properties.
+
 import { zoneSpanAt } from "../core/time-zone.js";
 import { isNumeric } from "../core/types.js";
 import { toDateTime, toText } from "../expr/coerce.js";
@@ -7,18 +8,13 @@ import { integerOf, textOf } from "../expr/literals.js";
 import type { VersionSelector } from "../formats/paimon/index.js";
 import { badArgument } from "../functions/definition.js";
 import type { AsOf, Expression } from "../sql/syntax.js";
-import { ExpressionBinder } from "./bind-expression.js";
-import { Scope } from "./scope.js";
+import { constantBinder } from "./bind-expression.js";
 import type { StatementContext } from "./statement-context.js";
 
 const DAY_SECONDS = 86_400;
 
-function binderFor(statement: StatementContext, name: string): ExpressionBinder {
-  return new ExpressionBinder(statement, { name, scope: new Scope([]) });
-}
-
 export function bindAsOf(statement: StatementContext, { by, value }: AsOf): VersionSelector {
-  const binder = binderFor(statement, "AS OF");
+  const binder = constantBinder(statement, "AS OF");
   if (by === "version") {
     const version = binder.bind(value);
     const [id, text] = [integerOf(version), textOf(version)];
@@ -47,7 +43,7 @@ export function bindProperties(
   statement: StatementContext,
   properties: ReadonlyMap<string, Expression>,
 ): Record<string, string> {
-  const binder = binderFor(statement, "PROPERTIES");
+  const binder = constantBinder(statement, "PROPERTIES");
   const entries = Array.from(properties, ([key, node]) => {
     if (node.kind === "boolean") return [key, `${node.value}`];
     const isConstant = node.kind === "string" || node.kind === "number" || node.kind === "parameter";

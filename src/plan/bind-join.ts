@@ -1,9 +1,11 @@
 // Joins two bound sources.
+
 import { VarietalError } from "../core/errors.js";
 import { BOOLEAN } from "../core/types.js";
+import { choice } from "../expr/choice.js";
 import { toBoolean, unify } from "../expr/coerce.js";
 import { column, conjuncts, type Expr, summarize } from "../expr/expression.js";
-import { compare, isNull, not } from "../functions/comparison.js";
+import { compare, isPresent, not } from "../functions/comparison.js";
 import type { Span } from "../sql/place.js";
 import type { Expression, JoinSyntax, Subquery } from "../sql/syntax.js";
 import { ExpressionBinder } from "./bind-expression.js";
@@ -85,8 +87,8 @@ export async function bindJoin(
     });
     conditions.push(compare("=", ours, theirs, statement));
     if (type !== "full") return { name, expr: type === "right" ? theirs : ours };
-    const either = unify([ours, theirs], `The columns ${name}`);
-    return { name, expr: { kind: "case", type: either[0].type, args: [not(isNull(ours)), ...either] } };
+    const [mine, other] = unify([ours, theirs], `The columns ${name}`);
+    return { name, expr: choice(isPresent(ours), mine, other) };
   });
 
   const [outer, inner] = type === "right" ? [right, left] : [left, right];

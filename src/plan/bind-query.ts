@@ -1,27 +1,28 @@
 // Binds a query: its common tables and its FROM clause, and through `bindSelect` the rest.
+
 import { VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { toBoolean, toText } from "../expr/coerce.js";
 import { column, summarize } from "../expr/expression.js";
 import { textOf } from "../expr/literals.js";
 import type { VersionSelector } from "../formats/paimon/index.js";
-import { badArgument } from "../functions/definition.js";
+import { badArgument, invalidQuery } from "../functions/definition.js";
 import { READ_PROPERTIES, readOptionsOf } from "../segment/read-options.js";
 import type { ScanColumn, Table } from "../segment/segment.js";
 import { MAX_DEPTH, TOO_DEEP } from "../sql/cursor.js";
 import { placed, type Span } from "../sql/place.js";
 import type { CommonTable, Expression, JoinSyntax, Query, Subquery, TableReference } from "../sql/syntax.js";
 import { bindAsOf } from "./bind-constants.js";
-import { ExpressionBinder } from "./bind-expression.js";
+import { constantBinder, ExpressionBinder } from "./bind-expression.js";
 import { bindJoin, computedHere, withSeparateColumns } from "./bind-join.js";
 import { bindSelect } from "./bind-select.js";
 import { bindSetOperation, bindValues } from "./bind-set.js";
-import { isCorrelated } from "./bind-subquery.js";
 import { bindUnnest } from "./bind-unnest.js";
 import { withGenerated } from "./generated-columns.js";
 import { ONE_ROW, type Plan } from "./plan.js";
 import { type Relation, renamed, Scope, type Source } from "./scope.js";
 import type { StatementContext, View } from "./statement-context.js";
+import { isCorrelated } from "./untie.js";
 
 /** A subquery's column is replaced by its expression at each use, unless that has more parts than this. */
 const MAX_REPEATED_SIZE = 64;
@@ -52,7 +53,7 @@ export async function bindQuery(
   query: Query,
   { latestTable, outer, depth }: Surroundings = { depth: 0 },
 ): Promise<Plan> {
-  if (depth >= MAX_DEPTH) throw new VarietalError("INVALID_QUERY", TOO_DEEP);
+  if (depth >= MAX_DEPTH) throw invalidQuery(TOO_DEEP);
   statement.ids.checkSize();
   for (const table of query.commonTables) latestTable = { ...table, around: { latestTable, outer } };
   const around = { latestTable, outer, depth: depth + 1 };
@@ -146,6 +147,7 @@ async function bindRelation(
     return bindView(statement, name, table);
   }
   if (table) return withGenerated(statement.fold, table, scanTable(statement, table));
+  if (folded === "dual") return { node: ONE_ROW, columns: [] };
   const hint =
     didYouMean(
       name,
@@ -167,7 +169,7 @@ async function bindView(statement: StatementContext, name: string, view: View): 
 }
 
 function hasNoVersions(): VarietalError {
-  return new VarietalError("INVALID_QUERY", "Only a Paimon table can be read AS OF a version or a time");
+  return invalidQuery("Only a Paimon table can be read AS OF a version or a time");
 }
 
 function asRelation(statement: StatementContext, { root, outputs }: Plan): Relation {
@@ -191,7 +193,7 @@ function findFiles(
   properties: ReadonlyMap<string, Expression>,
   version: VersionSelector | undefined,
 ): Promise<Table> {
-  const binder = new ExpressionBinder(statement, { name: "FROM", scope: new Scope([]) });
+  const binder = constantBinder(statement, "FROM");
   const values = new Map<string, string>();
   for (const [written, node] of properties) {
     const key = written.toLowerCase();

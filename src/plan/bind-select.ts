@@ -1,30 +1,24 @@
 // Binds the clauses of one SELECT, over a source that is bound already.
+
 import { VarietalError } from "../core/errors.js";
 import { toBoolean } from "../expr/coerce.js";
 import type { Expr } from "../expr/expression.js";
+import { summarize } from "../expr/expression.js";
 import { integerOf } from "../expr/literals.js";
-import { placed, type Span } from "../sql/place.js";
-import type { Expression, Query, SelectItem, Subquery } from "../sql/syntax.js";
-import { type Clause, ExpressionBinder } from "./bind-expression.js";
+import { invalidQuery } from "../functions/definition.js";
+import { placed } from "../sql/place.js";
+import type { Expression, Query, Subquery } from "../sql/syntax.js";
+import { constantBinder, ExpressionBinder } from "./bind-expression.js";
+import { bindItems, findAlias, type Item, isBareName, itemAt, type Placed } from "./bind-items.js";
 import { SubqueryBinder } from "./bind-subquery.js";
 import { Windows } from "./bind-window.js";
+import type { Aliases, Clause } from "./clause.js";
 import { Extensions } from "./extensions.js";
 import { Grouping } from "./grouping.js";
 import { byElements } from "./multi-value.js";
-import { defaultName, type NameChoice, uniqueNames } from "./output-names.js";
-import type { Output, Plan, RowRange } from "./plan.js";
-import { findNamed, isDocument, Scope, type Source } from "./scope.js";
+import type { Plan, RowRange } from "./plan.js";
+import type { Source } from "./scope.js";
 import type { StatementContext } from "./statement-context.js";
-
-/** An expression, with where it was written. */
-interface Placed {
-  readonly expr: Expr;
-  readonly span: Span;
-}
-
-interface Item extends Output, Placed {
-  readonly isAliased: boolean;
-}
 
 const UNGROUPED = "must be in GROUP BY or inside an aggregate";
 const UNSELECTED = "must be in the select list, since there is DISTINCT";
@@ -51,9 +45,9 @@ export function bindSelect(
   let items = bindItems(statement, body.items, { name: "the select list", ...onGroups });
 
   /** With `yields`, an alias gives way to a column of its name, or to a key that the query has used. */
-  const aliasesAt = (rank: "first" | "second" | "last", yields = false): Clause["aliases"] => {
+  const aliasesAt = (rank: keyof Aliases, yields = false): Aliases => {
     const named = rank === "last" ? items.filter(({ isAliased }) => isAliased) : items;
-    return { rank, find: (name) => (yields && scope.knows(name) ? undefined : findAlias(named, name, scope)) };
+    return { [rank]: (name: string) => (yields && scope.knows(name) ? undefined : findAlias(named, name, scope)) };
   };
   const bindIn = (clause: Clause, node: Expression, convert?: (expr: Expr) => Expr): Placed => {
     const binder = new ExpressionBinder(statement, clause);
@@ -61,7 +55,7 @@ export function bindSelect(
       const isPosition = !convert && node.kind === "number" && integerOf(bound) !== undefined;
       const expr = isPosition ? itemAt(items, Number(node.text)) : bound;
       if (!clause.aggregate && grouping.usesAggregate(expr)) {
-        throw new VarietalError("INVALID_QUERY", `An aggregate cannot stand in ${clause.name}`);
+        throw invalidQuery(`An aggregate cannot stand in ${clause.name}`);
       }
       return convert ? convert(expr) : expr;
     };
@@ -84,6 +78,11 @@ export function bindSelect(
     const aliases = aliasesAt(isPinot ? "first" : "second", !isBareName(node));
     return bindIn({ name: "GROUP BY", ...onRows, aliases }, node).expr;
   });
+  if (body.groupsByAll) {
+    const isKey = (expr: Expr): boolean =>
+      summarize(expr).columns.length > 0 && !grouping.usesAggregate(expr) && !extensions.usesWindow(expr);
+    writtenKeys.push(...items.map(({ expr }) => expr).filter(isKey));
+  }
   const isDistinctRows = body.distinct && writtenKeys.length === 0 && !grouping.hasAggregates;
   const multiValueKeys = (isDistinctRows ? items.map(({ expr }) => expr) : writtenKeys).filter(
     ({ type }) => isPinot && type.kind === "ARRAY",
@@ -155,64 +154,18 @@ export function bindSelect(
   return { root, outputs: items.map(({ name, expr, spread }) => ({ name, expr, spread })) };
 }
 
-function isBareName(node: Expression): boolean {
-  return node.kind === "name" && node.parts.length === 1;
-}
-
 function distinctOver(statement: StatementContext, items: readonly Item[]): Grouping {
   const distinct = new Grouping(statement);
   for (const { expr } of items) distinct.addKey(expr);
   return distinct;
 }
 
-/** Keys keep their case, so beside a `_doc` an alias must too, or `Status` would take the place of `status`. */
-function findAlias(items: readonly Item[], name: string, scope: Scope): Expr | undefined {
-  const item = findNamed(items, name);
-  return item && (item.name === name || item.isAliased || !scope.columns.some(isDocument)) ? item.expr : undefined;
-}
-
-function itemAt(items: readonly Item[], position: number): Expr {
-  if (position >= 1 && position <= items.length) return items[position - 1].expr;
-  throw new VarietalError("INVALID_QUERY", `The select list has no column ${position}`);
-}
-
-function bindItems(statement: StatementContext, written: readonly SelectItem[], clause: Clause): Item[] {
-  const binder = new ExpressionBinder(statement, clause);
-  const items = written.flatMap((item): (Item & NameChoice)[] => {
-    if (item.kind === "expression") {
-      const { expression: span, alias } = item;
-      const choice = alias === undefined ? defaultName(span, statement) : { name: alias };
-      return [{ ...choice, expr: binder.bind(span), span, spread: false, isAliased: alias !== undefined }];
-    }
-    const scope = item.qualifier === undefined ? clause.scope : clause.scope.qualifiedBy(item.qualifier);
-    if (!scope?.columns.length) {
-      const reason =
-        item.qualifier === undefined ? "There are no columns for * to select" : `There is no table ${item.qualifier}`;
-      throw placed(new VarietalError(item.qualifier ? "UNKNOWN_TABLE" : "INVALID_QUERY", reason), statement.sql, item);
-    }
-    return scope.visible.map(({ name, expr, qualifier }) => ({
-      fullPath: qualifier && `${qualifier}.${name}`,
-      name,
-      expr,
-      span: item,
-      spread: isDocument({ name, expr }),
-      isAliased: false,
-    }));
-  });
-  const names = uniqueNames(items);
-  return items.map((item, index) => ({ ...item, name: names[index] }));
-}
-
 function bindRange(statement: StatementContext, { limit, offset }: Query): RowRange {
-  const binder = new ExpressionBinder(statement, { name: "LIMIT", scope: new Scope([]) });
+  const binder = constantBinder(statement, "LIMIT");
   const rowCount = (node: Expression): number => {
     const count = integerOf(binder.bind(node)) ?? -1n;
     if (count >= 0n) return Math.min(Number(count), Number.MAX_SAFE_INTEGER);
-    throw placed(
-      new VarietalError("INVALID_QUERY", "LIMIT and OFFSET take a whole number, 0 or more"),
-      statement.sql,
-      node,
-    );
+    throw placed(invalidQuery("LIMIT and OFFSET take a whole number, 0 or more"), statement.sql, node);
   };
   return { offset: offset ? rowCount(offset) : 0, count: limit && rowCount(limit) };
 }

@@ -1,22 +1,22 @@
 // UNION, INTERSECT, EXCEPT and VALUES.
-import { VarietalError } from "../core/errors.js";
+
 import { BOOLEAN } from "../core/types.js";
 import { unify } from "../expr/coerce.js";
 import { column, type Expr, logical } from "../expr/expression.js";
 import { FALSE, TRUE } from "../expr/literals.js";
 import { not } from "../functions/comparison.js";
+import { invalidQuery } from "../functions/definition.js";
 import type { Expression, SetOperator } from "../sql/syntax.js";
-import { ExpressionBinder } from "./bind-expression.js";
+import { constantBinder } from "./bind-expression.js";
 import { Grouping } from "./grouping.js";
 import type { Plan, PlanNode } from "./plan.js";
-import { type Relation, Scope } from "./scope.js";
+import type { Relation } from "./scope.js";
 import type { StatementContext } from "./statement-context.js";
 
 /** Gives the expressions at each place of the rows one type, and a new column of it. */
 function aligned({ ids, fold }: StatementContext, rows: readonly (readonly Expr[])[], what: string) {
   const odd = rows.find((row) => row.length !== rows[0].length);
-  if (odd)
-    throw new VarietalError("INVALID_QUERY", `The parts of ${what} have ${rows[0].length} and ${odd.length} columns`);
+  if (odd) throw invalidQuery(`The parts of ${what} have ${rows[0].length} and ${odd.length} columns`);
   const byColumn = rows[0].map((_, place) =>
     unify(
       rows.map((row) => row[place]),
@@ -30,10 +30,10 @@ function aligned({ ids, fold }: StatementContext, rows: readonly (readonly Expr[
 }
 
 export function bindValues(statement: StatementContext, written: readonly (readonly Expression[])[]): Relation {
-  const binder = new ExpressionBinder(statement, { name: "VALUES", scope: new Scope([]) });
+  const binder = constantBinder(statement, "VALUES");
   const { columns, rows } = aligned(
     statement,
-    written.map((row) => row.map((node) => binder.bind(node))),
+    written.map((row) => binder.bindAll(row)),
     "VALUES",
   );
   return {

@@ -1,22 +1,14 @@
 // A subquery in an expression becomes a join. The conditions that tie it to the query around it become the join's.
-import { VarietalError } from "../core/errors.js";
+
 import { BIGINT, BOOLEAN } from "../core/types.js";
-import {
-  type ColumnId,
-  call,
-  column,
-  conjuncts,
-  type Expr,
-  logical,
-  mapArgs,
-  path,
-  summarize,
-} from "../expr/expression.js";
+import { choice } from "../expr/choice.js";
+import { type ColumnId, call, column, type Expr, logical, mapColumns, path, summarize } from "../expr/expression.js";
 import { FALSE, literal, TRUE } from "../expr/literals.js";
 import { arrayType } from "../expr/nested.js";
 import { PAIR } from "../expr/type-rules.js";
 import { comparable } from "../functions/comparable.js";
-import { compare, isNull, not } from "../functions/comparison.js";
+import { compare, isNull, isPresent } from "../functions/comparison.js";
+import { invalidQuery, notSupported } from "../functions/definition.js";
 import type { ExpressionBody, Subquery } from "../sql/syntax.js";
 import type { Extensions } from "./extensions.js";
 import { Grouping } from "./grouping.js";
@@ -25,65 +17,26 @@ import {
   type AggregateNode,
   definedIds,
   exprsOf,
-  inputsOf,
   type JoinNode,
   join,
-  type LimitNode,
   type Plan,
   type PlanNode,
   type SortKey,
-  type SortNode,
 } from "./plan.js";
 import type { StatementContext } from "./statement-context.js";
 import {
   aggregated,
-  choice,
   type Elements,
   elementsIn,
   hasElement,
   passingElements,
   RowPacker,
+  zeroIfNull,
 } from "./subquery-lambda.js";
-
-type IsOwn = (id: ColumnId) => boolean;
-
-interface Untied {
-  readonly node: PlanNode;
-  /** The conditions that use the outer query's columns. */
-  readonly ties: readonly Expr[];
-}
-
-function ownTest(root: PlanNode): IsOwn {
-  const ids = definedIds(root);
-  return (id) => ids.has(id);
-}
-
-function isTied(node: PlanNode, isOwn: IsOwn): boolean {
-  return exprsOf(node).some((expr) => !usesOnly(expr, isOwn)) || inputsOf(node).some((input) => isTied(input, isOwn));
-}
-
-export function isCorrelated({ root, outputs }: Plan): boolean {
-  const isOwn = ownTest(root);
-  return isTied(root, isOwn) || outputs.some(({ expr }) => !usesOnly(expr, isOwn));
-}
-
-function unsupportedTie(): VarietalError {
-  const hint =
-    "A subquery may use the outer query's columns in its WHERE. Beside GROUP BY, a LIMIT above 1 or an aggregate other than count, sum, avg, min and max, it may only test them for equality.";
-  return new VarietalError("UNSUPPORTED", "This form of correlated subquery is not supported", { hint });
-}
+import { isTied, ownTest, unsupportedTie, untie, untieTotal, withTiesAsKeys } from "./untie.js";
 
 function firstRows(input: PlanNode, count: number): PlanNode {
   return { kind: "limit", input, offset: 0, count, carried: [] };
-}
-
-/** The side of an equality that is over `node`'s columns. Undefined for a tie that uses none of them. */
-function innerSide(tie: Expr, node: PlanNode): Expr | undefined {
-  const isInner = ownTest(node);
-  if (!summarize(tie).columns.some(isInner)) return undefined;
-  const sides = asJoinKey(tie, isInner);
-  if (!sides) throw unsupportedTie();
-  return sides.right;
 }
 
 export class SubqueryBinder {
@@ -132,7 +85,7 @@ export class SubqueryBinder {
     if (node.use === "exists") return this.#exists(plan.root, []);
     if (plan.outputs.length !== Math.max(1, operands.length)) {
       const wanted = operands.length > 1 ? `${operands.length} columns` : "one column";
-      throw new VarietalError("INVALID_QUERY", `This subquery must give ${wanted}, and gives ${plan.outputs.length}`);
+      throw invalidQuery(`This subquery must give ${wanted}, and gives ${plan.outputs.length}`);
     }
     if (operands.length === 0) return this.#scalar(plan.root, plan.outputs[0].expr);
     if (node.comparison) return this.#any(node.comparison, operands, plan);
@@ -147,7 +100,7 @@ export class SubqueryBinder {
 
   /** Some value passes if the least or the greatest does. */
   #any(comparison: NonNullable<Subquery["comparison"]>, operands: readonly Expr[], { root, outputs }: Plan): Expr {
-    if (operands.length > 1) throw new VarietalError("UNSUPPORTED", "Comparing a row with ANY or ALL is not supported");
+    if (operands.length > 1) throw notSupported("Comparing a row with ANY or ALL");
     const { statement } = this;
     const [own, theirs] = comparable(operands[0], outputs[0].expr, statement);
     const grouping = new Grouping(statement);
@@ -174,7 +127,7 @@ export class SubqueryBinder {
       rows = rows.input;
     const elements = elementsIn(rows);
     if (elements) return hasElement(elements, tests);
-    const { node, ties } = this.#untie(rows);
+    const { node, ties } = untie(this.statement, rows);
     const conditions = [...ties, ...tests];
     return this.#mark(conditions.length > 0 ? node : firstRows(node, 1), conditions, false);
   }
@@ -192,11 +145,11 @@ export class SubqueryBinder {
     if ((root.kind === "sort" || root.kind === "limit") && root.count === 1) {
       const first = this.#gathered(root.input, root.kind === "sort" ? root.keys : [], [], (elements, over) => {
         const row = path(passingElements(elements), [root.offset], false, PAIR);
-        return choice(not(isNull(row)), over(output, row));
+        return choice(isPresent(row), over(output, row));
       });
       if (first) return first;
     }
-    const { node: rows, ties } = this.#untie(root);
+    const { node: rows, ties } = untie(this.statement, root);
     // A second row is enough to fail.
     const node = ties.length > 0 ? rows : firstRows(rows, 2);
     // Even a constant is NULL where the subquery has no row.
@@ -217,20 +170,15 @@ export class SubqueryBinder {
         ]),
       );
       if ([...totals.values()].includes(undefined)) throw unsupportedTie();
-      const given = (expr: Expr): Expr => (expr.kind === "column" && totals.get(expr.id)) || mapArgs(expr, given);
-      return given(output);
+      return mapColumns(output, (each) => totals.get(each.id) ?? each);
     };
     const elements = elementsIn(root.input);
     const folded = elements ? overElements(elements) : this.#gathered(root.input, [], exprsOf(root), overElements);
     if (folded) return folded;
-    const { node, ties } = this.#checked(this.#groupByTies(root, ownTest(root)), ownTest(root));
+    const { node, ties } = untieTotal(this.statement, root);
     this.#add(definedIds(node), "single", node, ties);
     const counts = new Set(root.aggregates.filter(({ kind }) => kind === "count").map(({ id }) => id));
-    const rewrite = (expr: Expr): Expr =>
-      expr.kind === "column" && counts.has(expr.id)
-        ? { kind: "case", type: BIGINT, args: [isNull(expr), literal(BIGINT, "0"), expr] }
-        : mapArgs(expr, rewrite);
-    return rewrite(output);
+    return mapColumns(output, (each) => (counts.has(each.id) ? zeroIfNull(each) : each));
   }
 
   /**
@@ -243,7 +191,7 @@ export class SubqueryBinder {
     used: readonly Expr[],
     fold: (elements: Elements, over: (expr: Expr, row?: Expr) => Expr) => Expr,
   ): Expr | undefined {
-    const { node: input, ties } = this.#untie(rows);
+    const { node: input, ties } = untie(this.statement, rows);
     const isInner = ownTest(input);
     const tests = ties.filter((tie) => summarize(tie).columns.some(isInner) && !asJoinKey(tie, isInner));
     if (tests.length === 0 && used.every((expr) => usesOnly(expr, isInner))) return undefined;
@@ -263,7 +211,8 @@ export class SubqueryBinder {
         options: { order, gate: TRUE },
       },
     ] as const;
-    const lists = this.#withTiesAsKeys(
+    const lists = withTiesAsKeys(
+      this.statement,
       { kind: "aggregate", input, keys: [], aggregates },
       ties.filter((tie) => !tests.includes(tie)),
     );
@@ -285,72 +234,5 @@ export class SubqueryBinder {
         return { ...join(type, input(), right, prepared), mark };
       },
     });
-  }
-
-  #untie(root: PlanNode): Untied {
-    const isOwn = ownTest(root);
-    return this.#checked(this.#pullTies(root, isOwn), isOwn);
-  }
-
-  #checked(untied: Untied, isOwn: IsOwn): Untied {
-    const isOwnNow = ownTest(untied.node);
-    if (isTied(untied.node, (id) => isOwn(id) || isOwnNow(id))) throw unsupportedTie();
-    return untied;
-  }
-
-  /** Takes the ties out of the filters that nothing above depends on. */
-  #pullTies(node: PlanNode, isOwn: IsOwn): Untied {
-    if (!isTied(node, isOwn)) return { node, ties: [] };
-    if (node.kind === "aggregate" && node.keys.length > 0) return this.#groupByTies(node, isOwn);
-    if (node.kind === "sort" && node.count === undefined && node.offset === 0) return this.#pullTies(node.input, isOwn);
-    if (node.kind === "sort" || node.kind === "limit") return this.#limitByTies(node, isOwn);
-    if (node.kind === "join" && node.type !== "full") {
-      const { node: left, ties } = this.#pullTies(node.left, isOwn);
-      return { node: { ...node, left }, ties };
-    }
-    if (node.kind !== "filter" && node.kind !== "compute" && node.kind !== "unnest") return { node, ties: [] };
-    const { node: input, ties } = this.#pullTies(node.input, isOwn);
-    if (node.kind !== "filter") return { node: { ...node, input }, ties };
-    const own = conjuncts(node.predicate).filter((condition) => usesOnly(condition, isOwn));
-    return {
-      node: own.length > 0 ? { kind: "filter", input, predicate: logical("and", own) } : input,
-      ties: [...ties, ...conjuncts(node.predicate).filter((condition) => !own.includes(condition))],
-    };
-  }
-
-  /** An equality below a limit moves above it if the rows are counted for each of its values. */
-  #limitByTies(node: SortNode | LimitNode, isOwn: IsOwn): Untied {
-    const { node: below, ties } = this.#pullTies(node.input, isOwn);
-    const id = this.statement.ids.next();
-    const input: PlanNode = {
-      kind: "window",
-      input: below,
-      partitionBy: ties.flatMap((tie) => innerSide(tie, below) ?? []),
-      orderBy: node.kind === "sort" ? node.keys : [],
-      functions: [{ id, kind: "count", type: BIGINT, frame: { start: "first", end: 0 } }],
-      carried: [],
-    };
-    const place = (operator: ">" | "<=", rows: number): Expr =>
-      compare(operator, column(id, BIGINT), literal(BIGINT, String(rows)), this.statement);
-    const bounds = [place(">", node.offset), place("<=", node.offset + (node.count ?? Number.MAX_SAFE_INTEGER))];
-    return { node: { kind: "filter", input, predicate: logical("and", bounds) }, ties };
-  }
-
-  /** An equality below an aggregation moves above it by becoming one of its keys. */
-  #groupByTies(node: AggregateNode, isOwn: IsOwn): Untied {
-    const below = this.#pullTies(node.input, isOwn);
-    return this.#withTiesAsKeys({ ...node, input: below.node }, below.ties);
-  }
-
-  #withTiesAsKeys(node: AggregateNode, below: readonly Expr[]): Untied {
-    const keys = [...node.keys];
-    const ties = below.map((tie) => {
-      const inner = innerSide(tie, node.input);
-      if (!inner) return tie;
-      const id = this.statement.ids.next();
-      keys.push({ id, expr: inner });
-      return mapArgs(tie, (side) => (side === inner ? column(id, side.type) : side));
-    });
-    return { node: { ...node, keys }, ties };
   }
 }

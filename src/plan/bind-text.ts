@@ -1,9 +1,11 @@
 // Binds one expression that stands outside any statement, such as an ingestion transform.
+
 import type { Arena } from "../core/arena.js";
 import type { Expr } from "../expr/expression.js";
 import type { Dialect } from "../sql/lexer.js";
 import { parseExpressionText } from "../sql/parse.js";
-import { type Clause, ExpressionBinder } from "./bind-expression.js";
+import { ExpressionBinder } from "./bind-expression.js";
+import type { Clause } from "./clause.js";
 import { constantFolder } from "./fold.js";
 import { type NamedExpr, Scope } from "./scope.js";
 import type { StatementContext } from "./statement-context.js";
@@ -21,7 +23,7 @@ export function bindExpressionText(
   dialect: Dialect,
   resolve: (name: string) => Expr | undefined,
 ): Expr {
-  return bindAlone(binding, sql, dialect, { aliases: { rank: "first", find: resolve } });
+  return bindAlone(binding, sql, dialect, { aliases: { first: resolve } });
 }
 
 /** As the body of a function of `values`. It may hold aggregates. */

@@ -1,12 +1,15 @@
 // The table functions. Each repeats the rows before it for the elements of some arrays.
-import { VarietalError } from "../core/errors.js";
+
 import { isDynamic, VARIANT } from "../core/types.js";
 import { cast } from "../expr/coerce.js";
 import { column, type Expr } from "../expr/expression.js";
 import { asMap, sidesOf } from "../expr/nested.js";
 import { elementType } from "../expr/type-rules.js";
-import { series, toArray } from "../functions/arrays.js";
+import { toArray } from "../functions/arguments.js";
+import { invalidQuery } from "../functions/definition.js";
+import { series } from "../functions/series.js";
 import type { Expression, TableFunction, TableReference } from "../sql/syntax.js";
+import { bindWithInterval } from "./bind-call.js";
 import { ExpressionBinder } from "./bind-expression.js";
 import type { Definition } from "./plan.js";
 import { type NamedExpr, renamed, Scope, type Source } from "./scope.js";
@@ -32,11 +35,7 @@ function entriesOf(input: Expr, elementsOf: ElementsOf): NamedExpr[] {
 }
 
 function seriesOf(binder: ExpressionBinder, args: readonly Expression[], elementsOf: ElementsOf): Expr {
-  const { count, termAt } = series(
-    args.map((arg) => binder.bind(arg)),
-    false,
-    binder.context(),
-  );
+  const { count, termAt } = series(bindWithInterval(binder, args), false, binder.context());
   return termAt(elementsOf(count));
 }
 
@@ -47,7 +46,7 @@ export function bindUnnest(
   keepsEmpty = false,
 ): Source {
   if (args.length < ARITIES[name][0] || args.length > ARITIES[name][1])
-    throw new VarietalError("INVALID_QUERY", `${name} does not take ${args.length} arguments`);
+    throw invalidQuery(`${name} does not take ${args.length} arguments`);
   const binder = new ExpressionBinder(statement, { name: name.toUpperCase(), scope });
   const columns: Definition[] = [];
   const elementsOf: ElementsOf = (expr) => {
@@ -71,7 +70,9 @@ export function bindUnnest(
       array.type.kind === "MAP" ? entriesOf(array, elementsOf) : own(elementsOf(array)),
     );
   }
-  const named = renamed(outputs, alias?.columns).map((each) => ({ ...each, qualifier: alias?.name }));
+  // StarRocks calls the column `unnest`, whatever the alias.
+  const otherName = outputs.length === 1 && !alias?.columns ? name : undefined;
+  const named = renamed(outputs, alias?.columns).map((each) => ({ ...each, qualifier: alias?.name, otherName }));
   return {
     node: { kind: "unnest", input: node, columns, keepsEmpty },
     scope: new Scope([...scope.columns, ...named], scope.outer),

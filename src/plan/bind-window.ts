@@ -1,10 +1,10 @@
-import { VarietalError } from "../core/errors.js";
-import { typeName, VARCHAR } from "../core/types.js";
+import { typeName } from "../core/types.js";
 import { mismatch, toDateTime, toNumber, unify } from "../expr/coerce.js";
 import { column, type Expr, summarize } from "../expr/expression.js";
-import { integerOf, literal } from "../expr/literals.js";
+import { integerOf, textLiteral } from "../expr/literals.js";
 import { isInstant } from "../expr/type-rules.js";
 import type { BindContext, Frame, FrameEdge } from "../functions/definition.js";
+import { invalidQuery } from "../functions/definition.js";
 import { MAX_ROW_OFFSET } from "../functions/window.js";
 import type { Expression, FrameBound, NamedWindow, WindowSyntax } from "../sql/syntax.js";
 import type { Extension, Extensions } from "./extensions.js";
@@ -47,7 +47,7 @@ export class Windows {
       const window = this.#windows.get(name) ?? newWindow(partitionBy, orderBy);
       this.#windows.set(name, window);
       const key = JSON.stringify({
-        ...mapArguments(call, (arg) => literal(VARCHAR, summarize(arg).key)),
+        ...mapArguments(call, (arg) => textLiteral(summarize(arg).key)),
         type: typeName(type),
       });
       const defined = window.functions.get(key) ?? { id: this.statement.ids.next(), ...call };
@@ -62,10 +62,10 @@ export class Windows {
 function withBase(own: WindowSyntax, named: readonly NamedWindow[]): WindowSyntax {
   if (own.base === undefined) return own;
   const index = named.findIndex(({ name }) => name.toLowerCase() === own.base?.toLowerCase());
-  if (index < 0) throw new VarietalError("INVALID_QUERY", `There is no window ${own.base}`);
+  if (index < 0) throw invalidQuery(`There is no window ${own.base}`);
   const { partitionBy, orderBy, frame } = withBase(named[index], named.slice(0, index));
   if (own.partitionBy.length > 0 || (own.orderBy.length > 0 && orderBy.length > 0) || (own.frame && frame))
-    throw new VarietalError("INVALID_QUERY", `Only an order or a frame that ${own.base} lacks can be added to it`);
+    throw invalidQuery(`Only an order or a frame that ${own.base} lacks can be added to it`);
   return { partitionBy, orderBy: [...orderBy, ...own.orderBy], frame: own.frame ?? frame };
 }
 
@@ -90,7 +90,7 @@ function rowsFrame(frame: NonNullable<WindowSyntax["frame"]>, bind: Bind): Frame
   const edge = (bound: FrameBound, unbounded: FrameEdge): FrameEdge => {
     if (typeof bound === "string") return bound === "current" ? 0 : unbounded;
     const rows = integerOf(bind(bound.offset)) ?? -1n;
-    if (rows < 0n) throw new VarietalError("INVALID_QUERY", "A frame's offset is a constant whole number, 0 or more");
+    if (rows < 0n) throw invalidQuery("A frame's offset is a constant whole number, 0 or more");
     return Math.min(Number(rows), MAX_ROW_OFFSET) * (bound.follows ? 1 : -1);
   };
   return { start: edge(frame.start, "first"), end: edge(frame.end, "afterLast") };
@@ -106,18 +106,17 @@ function rangeFrame(
   const values: Expr[] = [];
   const edge = (bound: FrameBound, unbounded: FrameEdge, peers: FrameEdge): FrameEdge => {
     if (typeof bound === "string") return bound === "current" ? peers : unbounded;
-    if (keys.length !== 1)
-      throw new VarietalError("INVALID_QUERY", "A RANGE frame with an offset needs ORDER BY with one key");
+    if (keys.length !== 1) throw invalidQuery("A RANGE frame with an offset needs ORDER BY with one key");
     const [{ offset, follows }, { expr, descending, nullsFirst }] = [bound, keys[0]];
     const unit = offset.kind === "interval" ? offset.unit : undefined;
     const amount = context.fold(toNumber(bind(offset.kind === "interval" ? offset.amount : offset)));
     if (amount.kind !== "literal" || !(Number(amount.value ?? -1) >= 0))
-      throw new VarietalError("INVALID_QUERY", "A frame's offset is a constant, 0 or more");
+      throw invalidQuery("A frame's offset is a constant, 0 or more");
     if (!unit && isInstant(expr.type)) throw mismatch("The offset from a time is an INTERVAL");
     values[0] ??= unit ? (isInstant(expr.type) ? expr : toDateTime(expr)) : toNumber(expr);
     const rises = follows !== descending;
     const value = unit
-      ? context.apply(rises ? "date_add" : "date_sub", [values[0], amount, literal(VARCHAR, unit)])
+      ? context.apply(rises ? "date_add" : "date_sub", [values[0], amount, textLiteral(unit)])
       : context.apply(rises ? "+" : "-", [values[0], amount]);
     return { key: values.push(value) - 1, follows, descending, nullsFirst };
   };

@@ -1,5 +1,5 @@
-import { VarietalError } from "../core/errors.js";
 import { type ColumnId, type Expr, summarize } from "../expr/expression.js";
+import { invalidQuery } from "../functions/definition.js";
 import type { PlanNode } from "./plan.js";
 
 /** An operator that an expression needs below it, to define some of its columns: a subquery's join, or a window. */
@@ -23,6 +23,10 @@ export class Extensions {
     return summarize(expr).columns.filter((id) => this.#waiting.has(id));
   }
 
+  usesWindow(expr: Expr): boolean {
+    return summarize(expr).columns.some((id) => this.#waiting.get(id)?.isWindow);
+  }
+
   /**
    * Puts on `root` those that `exprs` need and that are not in place yet. `clause` is given where windows are not allowed.
    * `rewrite` makes an expression fit to stand on `root`.
@@ -35,9 +39,7 @@ export class Extensions {
         const extension = this.#waiting.get(id);
         if (!extension || this.#attached.has(extension)) continue;
         if (extension.isWindow && clause) {
-          throw new VarietalError("INVALID_QUERY", `A window function cannot stand in ${clause}`, {
-            hint: "QUALIFY filters by one.",
-          });
+          throw invalidQuery(`A window function cannot stand in ${clause}`, "QUALIFY filters by one.");
         }
         this.#attached.add(extension);
         top = extension.attach(

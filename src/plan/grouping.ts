@@ -1,4 +1,3 @@
-import { VarietalError } from "../core/errors.js";
 import { BIGINT, type SqlType, typeName } from "../core/types.js";
 import {
   type ColumnExpr,
@@ -12,6 +11,7 @@ import {
 } from "../expr/expression.js";
 import { literal } from "../expr/literals.js";
 import type { AggregateKind, AggregateOptions } from "../functions/definition.js";
+import { invalidQuery } from "../functions/definition.js";
 import { formatExpr } from "./format-expr.js";
 import {
   type Aggregate,
@@ -107,7 +107,7 @@ export class Grouping {
     const masks = [...this.#masks.values()];
     if (!sets && masks.length === 0) return whole;
     if (masks.some(({ args }) => args.some((arg) => !this.#keys.has(summarize(arg).key)))) {
-      throw new VarietalError("INVALID_QUERY", "The arguments of grouping must be keys of GROUP BY");
+      throw invalidQuery("The arguments of grouping must be keys of GROUP BY");
     }
     const { ids } = this.statement;
     const branches = (sets ?? [whole.keys.map(({ expr }) => expr)]).map((set) => {
@@ -149,7 +149,7 @@ export class Grouping {
     const source = expr.kind === "path" ? expr.args[0] : expr;
     if (source.kind === "column" && !this.#keys.has(summarize(source).key)) {
       const name = formatExpr(expr, (id) => this.statement.scanned.get(id)?.name ?? "a column");
-      throw new VarietalError("INVALID_QUERY", `${name} ${rule}`);
+      throw invalidQuery(`${name} ${rule}`);
     }
     return mapArgs(expr, (arg) => this.regroup(arg, rule));
   }

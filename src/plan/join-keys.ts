@@ -1,7 +1,6 @@
 import { BOOLEAN } from "../core/types.js";
-import { type ColumnId, call, type Expr, logical, summarize } from "../expr/expression.js";
-import { TRUE } from "../expr/literals.js";
-import { isNull } from "../functions/comparison.js";
+import { type ColumnId, call, type Expr, summarize } from "../expr/expression.js";
+import { equalOrBothNull } from "../functions/comparison.js";
 import { definedIds, type JoinNode } from "./plan.js";
 
 export interface JoinKey {
@@ -25,11 +24,7 @@ export function asJoinKey(condition: Expr, isRight: (id: ColumnId) => boolean): 
 
 /** `a <=> b` as it is bound, for two sides that need no conversion. */
 export function notDistinct(a: Expr, b: Expr): Expr {
-  return {
-    kind: "case",
-    type: BOOLEAN,
-    args: [call("=", BOOLEAN, [a, b]), TRUE, logical("and", [isNull(a), isNull(b)])],
-  };
+  return equalOrBothNull(call("=", BOOLEAN, [a, b]), a, b);
 }
 
 /** As `asJoinKey`, and for `<=>` too. */

@@ -1,5 +1,5 @@
-import { VarietalError } from "../core/errors.js";
 import { type Expr, summarize } from "../expr/expression.js";
+import { notSupported } from "../functions/definition.js";
 import type { Extensions } from "./extensions.js";
 import { definedIds, exprsOf, inputsOf, type JoinNode, join, mapInputs, ONE_ROW, type PlanNode } from "./plan.js";
 
@@ -36,11 +36,7 @@ export function joinWithSubqueries(
       else right = filled(chain, right);
       return true;
     }
-    if (type !== "inner")
-      throw new VarietalError(
-        "UNSUPPORTED",
-        "Except in an inner join, a subquery in ON that uses both sides is not supported",
-      );
+    if (type !== "inner") throw notSupported("Except in an inner join, a subquery in ON that uses both sides");
     above = { kind: "filter", input: filled(chain, above), predicate: condition };
     return false;
   });

@@ -1,7 +1,8 @@
 // Pinot's multi-value columns are our ARRAYs: a test of one is a test of any element, and as a key it is each element.
+
 import { Layout } from "../core/abi.js";
 import { BOOLEAN, layoutOf } from "../core/types.js";
-import { column, type Expr, mapArgs, summarize } from "../expr/expression.js";
+import { column, type Expr, mapArgs, mapColumns, summarize } from "../expr/expression.js";
 import { lambda } from "../expr/nested.js";
 import { isComparison, not } from "../functions/comparison.js";
 import { elementSource } from "../functions/pinot/arrays.js";
@@ -55,9 +56,7 @@ export function byElements(
   const inTests = (expr: Expr): Expr => {
     const element = expr.kind === "lambda" && expr.fold === "some" && elements.get(summarize(expr.args[1]).key);
     if (!element) return mapArgs(expr, inTests);
-    const given = (part: Expr): Expr =>
-      part.kind === "column" && part.id === expr.params[0] ? element : mapArgs(part, given);
-    return given(expr.args[0]);
+    return mapColumns(expr.args[0], (each) => (each.id === expr.params[0] ? element : each));
   };
   const rewrite = (expr: Expr): Expr => elements.get(summarize(elementSource(expr)).key) ?? inTests(expr);
   return { root, rewrite: root === rows ? (expr) => expr : rewrite };

@@ -1,7 +1,9 @@
 // What the names in an expression can refer to.
+
 import { VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import type { Expr } from "../expr/expression.js";
+import { invalidQuery } from "../functions/definition.js";
 import { POSITION_COLUMN } from "../segment/positions.js";
 import { DOCUMENT_COLUMN } from "../segment/segment.js";
 import type { PlanNode } from "./plan.js";
@@ -14,6 +16,8 @@ export interface NamedExpr {
 export interface ScopeColumn extends NamedExpr {
   /** The name or alias of its table. */
   readonly qualifier?: string;
+  /** A name in lower case that reaches it too, unless a column has that name. */
+  readonly otherName?: string;
   /** Whether only a qualified name reaches it. */
   readonly isHidden?: boolean;
 }
@@ -43,7 +47,7 @@ export function findNamed<T extends { readonly name: string }>(items: readonly T
 
 export function renamed(columns: readonly NamedExpr[], names: readonly string[] = []): readonly NamedExpr[] {
   if (names.length > columns.length) {
-    throw new VarietalError("INVALID_QUERY", `${names.length} names are given for ${columns.length} columns`);
+    throw invalidQuery(`${names.length} names are given for ${columns.length} columns`);
   }
   return columns.map(({ name, expr }, index) => ({ name: names[index] ?? name, expr }));
 }
@@ -80,7 +84,8 @@ export class Scope {
   }
 
   column(name: string): ScopeColumn | undefined {
-    return findNamed(this.visible, name);
+    const { visible } = this;
+    return findNamed(visible, name) ?? visible.find(({ otherName }) => otherName === name.toLowerCase());
   }
 
   /** The column whose top-level keys can be named as if they were columns. */

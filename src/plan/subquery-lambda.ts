@@ -1,11 +1,14 @@
 // A subquery whose rows are the elements of an array that each outer row has needs no join: it is a lambda.
+
 import { BIGINT, BOOLEAN, LARGEINT, type SqlType } from "../core/types.js";
+import { choice } from "../expr/choice.js";
 import { cast } from "../expr/coerce.js";
 import { column, type Expr, type Fold, logical, mapArgs, path, summarize } from "../expr/expression.js";
 import { FALSE, literal, TRUE } from "../expr/literals.js";
 import { arrayOf, arrayType, lambda } from "../expr/nested.js";
 import { PAIR } from "../expr/type-rules.js";
-import { isNull, not } from "../functions/comparison.js";
+import { isNull, isPresent } from "../functions/comparison.js";
+import { bigint } from "../functions/kernel-call.js";
 import { usesOnly } from "./join-keys.js";
 import { type Aggregate, type Definition, definedIds, ONE_ROW, type PlanNode } from "./plan.js";
 
@@ -23,10 +26,6 @@ export function elementsIn(node: PlanNode): Elements | undefined {
   }
   if (node.kind !== "unnest" || node.input !== ONE_ROW || node.columns.length > 1) return undefined;
   return summarize(node.columns[0].expr).columns.length > 0 ? { ...node.columns[0], test: TRUE } : undefined;
-}
-
-export function choice(condition: Expr, value: Expr, otherwise: Expr = literal(value.type, null)): Expr {
-  return { kind: "case", type: value.type, args: [condition, value, otherwise] };
 }
 
 /** Gathers what some expressions need of a node's rows, so that each row can be one element of an array. */
@@ -80,9 +79,13 @@ export function aggregated(elements: Elements, { kind, type, input = TRUE, disti
   }
   if (kind === "sum") return folded(elements, kind, type, cast(term, type, "strict"));
   const count = cast(
-    folded(elements, "sum", LARGEINT, choice(not(isNull(term)), literal(LARGEINT, "1"))),
+    folded(elements, "sum", LARGEINT, choice(isPresent(term), literal(LARGEINT, "1"))),
     BIGINT,
     "strict",
   );
-  return choice(isNull(count), literal(BIGINT, "0"), count);
+  return zeroIfNull(count);
+}
+
+export function zeroIfNull(count: Expr): Expr {
+  return choice(isNull(count), bigint(0), count);
 }

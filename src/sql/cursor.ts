@@ -64,6 +64,11 @@ export class Cursor {
     return true;
   }
 
+  /** Takes whichever of the keywords comes next. */
+  acceptAny<T extends string>(...keywords: T[]): T | undefined {
+    return keywords.find((keyword) => this.accept(keyword));
+  }
+
   expect(...keywords: string[]): void {
     for (const keyword of keywords) if (!this.accept(keyword)) this.expected(keyword, [keyword]);
   }
@@ -84,14 +89,37 @@ export class Cursor {
     return true;
   }
 
-  seesName(): boolean {
-    const { kind, keyword } = this.peek();
-    if (this.isPinot && keyword === "OPTION" && this.sees(keyword, "(")) return false;
+  /** Whether the word stands directly within the parentheses that open `skipped` tokens on, before any other comma. */
+  seesWithin(word: string, skipped = 0): boolean {
+    for (let ahead = skipped + 1, depth = 1; depth > 0 && this.peek(ahead).kind !== "end"; ahead++) {
+      const { keyword } = this.peek(ahead);
+      if (depth === 1 && (keyword === word || keyword === ",")) return keyword === word;
+      depth += Number(keyword === "(") - Number(keyword === ")");
+    }
+    return false;
+  }
+
+  seesName(ahead = 0): boolean {
+    const { kind, keyword } = this.peek(ahead);
+    if (this.isPinot && keyword === "OPTION" && this.peek(ahead + 1).keyword === "(") return false;
     return kind === "quotedName" || (kind === "word" && !RESERVED.has(keyword));
   }
 
   name(what: string): string {
     return this.seesName() ? this.next().text : this.expected(what);
+  }
+
+  /** As `name`, where a reserved word cannot be mistaken: after a dot, say. */
+  anyName(what: string): string {
+    return this.peek().kind === "word" ? this.next().text : this.name(what);
+  }
+
+  text(what: string): string {
+    return this.peek().kind === "string" ? this.next().text : this.expected(what);
+  }
+
+  nameOrText(what: string): string {
+    return this.seesName() ? this.next().text : this.text(what);
   }
 
   commaSeparated<T>(parseItem: () => T): T[] {
@@ -105,6 +133,20 @@ export class Cursor {
     const inside = parseInside();
     this.expect(")");
     return inside;
+  }
+
+  /** One item or more, in parentheses. */
+  list<T>(parseItem: () => T): T[] {
+    return this.parenthesized(() => this.commaSeparated(parseItem));
+  }
+
+  /** Adds the subqueries that `parse` meets to `subqueries`, and not to those of the query around it. */
+  gathering<T>(subqueries: Cursor["subqueries"], parse: () => T): T {
+    const outer = this.subqueries;
+    this.subqueries = subqueries;
+    const parsed = parse();
+    this.subqueries = outer;
+    return parsed;
   }
 
   /** Counts a level of nesting, so that the stack cannot overflow. Returns the depth to `leave` to. */

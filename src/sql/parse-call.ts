@@ -1,8 +1,9 @@
 // A call of a function, with the clauses that it may have.
+
 import type { Cursor } from "./cursor.js";
 import { parseExpression } from "./parse-expression.js";
 import { parseLambda } from "./parse-nested.js";
-import { parseByClause, parseOrderItem } from "./parse-query.js";
+import { parseOrderBy, parseOrderItem } from "./parse-query.js";
 import { parseWindow } from "./parse-window.js";
 import type { Call, Expression, OrderItem } from "./syntax.js";
 
@@ -47,7 +48,7 @@ function parseClosing(cursor: Cursor, call: Call): Call {
     const isWord = WORD_ARGUMENTS.get(name) === place && arg.kind === "name" && arg.parts.length === 1;
     return isWord ? { kind: "string", text: arg.parts[0], start: arg.start, end: arg.end } : arg;
   });
-  const parseOrder = (): OrderItem[] => parseByClause(cursor, "ORDER", () => parseOrderItem(cursor));
+  const parseOrder = (): OrderItem[] => parseOrderBy(cursor);
   let orderBy = cursor.sees("ORDER") ? parseOrder() : undefined;
   const separator = cursor.accept("SEPARATOR") ? parseExpression(cursor) : undefined;
   cursor.expect(")");

@@ -1,7 +1,10 @@
 // The statements that define, choose and list catalogs.
+
 import { VarietalError } from "../core/errors.js";
 import type { Cursor } from "./cursor.js";
-import { parseProperties, parseTable, selectAll } from "./parse-query.js";
+import { parseTable } from "./parse-from.js";
+import { selectAll } from "./parse-query.js";
+import { parseProperties } from "./parse-table-parts.js";
 import type { Statement } from "./syntax.js";
 
 const SHOWN = ["CATALOGS", "DATABASES", "TABLES", "CREATE", "SEGMENTS", "PATHS", "SHREDDING"];
@@ -10,34 +13,34 @@ const SHOWN_OF_TABLE = [
   ["PATHS", "showPaths"],
   ["SHREDDING", "showShredding"],
 ] as const;
+/** Such SQL is kept out of messages and of the shell's history. */
 export const MAY_HOLD_SECRETS = /\bPROPERTIES\s*\(|\bCREATE\s+(EXTERNAL|CATALOG)\b|\bhttps?:\/\/[^\s'"?@]{0,2000}[?@]/i;
 
 /** Undefined, with nothing taken, if some other statement comes next. */
 export function parseCatalogStatement(cursor: Cursor): Statement | undefined {
   if (cursor.accept("CREATE", "EXTERNAL", "CATALOG") || cursor.accept("CREATE", "CATALOG")) {
     const ifNotExists = cursor.accept("IF", "NOT", "EXISTS");
-    const name = parseName(cursor, "a name for the catalog");
-    const comment = cursor.accept("COMMENT") ? parseText(cursor, "a quoted comment") : undefined;
+    const name = cursor.nameOrText("a name for the catalog");
+    const comment = cursor.accept("COMMENT") ? cursor.text("a quoted comment") : undefined;
     cursor.expect("PROPERTIES");
     return { kind: "createCatalog", name, ifNotExists, comment, properties: parseProperties(cursor) };
   }
   if (cursor.accept("DROP", "CATALOG")) {
-    return { kind: "dropCatalog", ifExists: cursor.accept("IF", "EXISTS"), name: parseName(cursor, "a catalog") };
+    return { kind: "dropCatalog", ifExists: cursor.accept("IF", "EXISTS"), name: cursor.nameOrText("a catalog") };
   }
-  if (cursor.accept("SET", "CATALOG")) return { kind: "setCatalog", name: parseName(cursor, "a catalog") };
+  if (cursor.accept("SET", "CATALOG")) return { kind: "setCatalog", name: cursor.nameOrText("a catalog") };
   if (cursor.accept("USE")) return { kind: "use", parts: parseDatabase(cursor) };
   return cursor.accept("SHOW") ? parseShow(cursor) : undefined;
 }
 
 function parseShow(cursor: Cursor): Statement {
-  const acceptFrom = (): boolean => cursor.accept("FROM") || cursor.accept("IN");
-  const parseLike = (): string | undefined =>
-    cursor.accept("LIKE") ? parseText(cursor, "a quoted pattern") : undefined;
+  const acceptFrom = () => cursor.acceptAny("FROM", "IN");
+  const parseLike = (): string | undefined => (cursor.accept("LIKE") ? cursor.text("a quoted pattern") : undefined);
   if (cursor.accept("CATALOGS")) return { kind: "showCatalogs", like: parseLike() };
-  if (cursor.accept("DATABASES") || cursor.accept("SCHEMAS")) {
+  if (cursor.acceptAny("DATABASES", "SCHEMAS")) {
     return {
       kind: "showDatabases",
-      catalog: acceptFrom() ? parseName(cursor, "a catalog") : undefined,
+      catalog: acceptFrom() ? cursor.nameOrText("a catalog") : undefined,
       like: parseLike(),
     };
   }
@@ -46,21 +49,13 @@ function parseShow(cursor: Cursor): Statement {
   }
   if (cursor.accept("CREATE")) {
     if (!cursor.accept("CATALOG")) cursor.unsupported("SHOW CREATE of anything but a TABLE, a VIEW or a CATALOG");
-    return { kind: "showCreateCatalog", name: parseName(cursor, "a catalog") };
+    return { kind: "showCreateCatalog", name: cursor.nameOrText("a catalog") };
   }
   const kind = SHOWN_OF_TABLE.find(([word]) => cursor.accept(word))?.[1];
   if (!kind) return cursor.expected("CATALOGS, DATABASES, TABLES, CREATE, SEGMENTS, PATHS or SHREDDING", SHOWN);
   cursor.expect("FROM");
   if (cursor.sees("(")) cursor.expected("a table or a quoted path");
   return { kind, query: selectAll(parseTable(cursor)) };
-}
-
-export function parseText(cursor: Cursor, what: string): string {
-  return cursor.peek().kind === "string" ? cursor.next().text : cursor.expected(what);
-}
-
-function parseName(cursor: Cursor, what: string): string {
-  return cursor.seesName() ? cursor.next().text : parseText(cursor, what);
 }
 
 function parseDatabase(cursor: Cursor): string[] {

@@ -1,6 +1,7 @@
 import type { Cursor } from "./cursor.js";
-import { parseAtom } from "./parse-expression.js";
-import { parseProperties, parseQuery, selectAll } from "./parse-query.js";
+import { parseAtom } from "./parse-atom.js";
+import { parseQuery, selectAll } from "./parse-query.js";
+import { parseProperties } from "./parse-table-parts.js";
 import type { Copy, Query } from "./syntax.js";
 
 /** What follows the word COPY. */

@@ -1,8 +1,18 @@
 // The tables of a FROM clause, and how they are joined.
+
 import type { Cursor } from "./cursor.js";
-import { parseExpression } from "./parse-expression.js";
-import { parseColumnNames, parseTable, tableFunctionAt } from "./parse-query.js";
-import type { JoinSyntax, TableReference } from "./syntax.js";
+import { parseAtom } from "./parse-atom.js";
+import { parseExpression, parseExpressionList } from "./parse-expression.js";
+import { parseAliasName, parseQuery } from "./parse-query.js";
+import { parseColumnNames, parseProperties, parseTableName } from "./parse-table-parts.js";
+import type { Alias, AsOf, JoinSyntax, TableBody, TableFunction, TableReference } from "./syntax.js";
+
+const TRAVEL_WORDS = new Map<string, AsOf["by"]>([
+  ["VERSION", "version"],
+  ["SYSTEM_VERSION", "version"],
+  ["TIMESTAMP", "time"],
+  ["SYSTEM_TIME", "time"],
+]);
 
 export function parseFrom(cursor: Cursor): TableReference {
   const depth = cursor.enter();
@@ -21,23 +31,25 @@ export function parseFrom(cursor: Cursor): TableReference {
 function parseJoins(cursor: Cursor, first: TableReference = parseTable(cursor)): TableReference {
   let left = first;
   for (;;) {
-    if (cursor.sees("NATURAL")) cursor.unsupported("NATURAL JOIN");
+    if (cursor.sees("NATURAL")) cursor.unsupported("NATURAL JOIN", "Write JOIN … USING (columns).");
     for (const word of ["SEMI", "ANTI"])
       if (cursor.sees(word, "JOIN")) cursor.unsupported(`${word} JOIN without LEFT or RIGHT`);
     const isCross = cursor.accept("CROSS");
     const side = isCross ? "inner" : parseJoinSide(cursor);
-    const filtering =
-      side === "left" || side === "right" ? ["SEMI", "ANTI"].find((word) => cursor.accept(word)) : undefined;
+    const filtering = side === "left" || side === "right" ? cursor.acceptAny("SEMI", "ANTI") : undefined;
     if (side === undefined && !cursor.sees("JOIN")) return left;
     cursor.expect("JOIN");
+    // StarRocks' hints, such as [BROADCAST], say how a cluster moves rows.
+    if (cursor.accept("[")) {
+      cursor.commaSeparated(() => cursor.name("a hint"));
+      cursor.expect("]");
+    }
     cursor.enter();
     skipLateral(cursor);
     const right = parseTable(cursor);
-    const outer = cursor.subqueries;
     const subqueries: Cursor["subqueries"] = [];
-    cursor.subqueries = subqueries;
-    const on = !isCross && cursor.accept("ON") ? parseExpression(cursor) : undefined;
-    cursor.subqueries = outer;
+    const on =
+      !isCross && cursor.accept("ON") ? cursor.gathering(subqueries, () => parseExpression(cursor)) : undefined;
     const using =
       !isCross && !on && cursor.accept("USING") ? (parseColumnNames(cursor) ?? cursor.expected("(")) : undefined;
     if (!isCross && !on && !using && right.kind !== "unnest") cursor.expected("ON or USING");
@@ -57,7 +69,8 @@ function parseJoins(cursor: Cursor, first: TableReference = parseTable(cursor)):
 }
 
 function skipLateral(cursor: Cursor): void {
-  if (cursor.sees("LATERAL", "(")) cursor.unsupported("A LATERAL subquery");
+  if (cursor.sees("LATERAL", "("))
+    cursor.unsupported("A LATERAL subquery", "Write it in the select list, or join it and keep rows by QUALIFY.");
   cursor.accept("LATERAL");
 }
 
@@ -65,4 +78,64 @@ function parseJoinSide(cursor: Cursor): JoinSyntax["type"] | undefined {
   const side = (["inner", "left", "right", "full"] as const).find((word) => cursor.accept(word.toUpperCase()));
   if (side !== undefined && side !== "inner") cursor.accept("OUTER");
   return side;
+}
+
+export function parseTable(cursor: Cursor): TableReference {
+  if (cursor.sees("(") && !cursor.seesParenthesizedQuery()) return cursor.parenthesized(() => parseFrom(cursor));
+  const { start } = cursor.peek();
+  const body = parseTableBody(cursor);
+  if (cursor.sees("WITH", "ORDINALITY"))
+    cursor.unsupported("WITH ORDINALITY", "Write unnest(a, array_generate(array_length(a))).");
+  const asOf = parseAsOf(cursor);
+  const span = cursor.spanFrom(start);
+  const name = parseAliasName(cursor);
+  const alias: Alias | undefined = name === undefined ? undefined : { name, columns: parseColumnNames(cursor) };
+  return { ...body, ...span, alias, asOf };
+}
+
+function parseAsOf(cursor: Cursor): AsOf | undefined {
+  const skipped = cursor.sees("FOR") ? 1 : 0;
+  const by = TRAVEL_WORDS.get(cursor.peek(skipped).keyword);
+  if (!by || (!skipped && cursor.peek(1).keyword !== "AS")) return undefined;
+  for (let count = 0; count <= skipped; count++) cursor.next();
+  cursor.expect("AS", "OF");
+  return { by, value: parseExpression(cursor) };
+}
+
+function tableFunctionAt(cursor: Cursor): TableFunction["name"] | undefined {
+  return (["unnest", "json_each", "generate_series"] as const).find((name) => cursor.sees(name.toUpperCase(), "("));
+}
+
+function parseTableBody(cursor: Cursor): TableBody {
+  const { kind } = cursor.peek();
+  if (kind === "string" || kind === "parameter") {
+    return { kind: "files", properties: new Map([["path", parseAtom(cursor)]]) };
+  }
+  if (cursor.sees("(")) return { kind: "subquery", query: cursor.parenthesized(() => parseQuery(cursor)) };
+  if (cursor.accept("TABLE", "(")) {
+    cursor.enter();
+    const body = parseTableBody(cursor);
+    cursor.expect(")");
+    return body;
+  }
+  const name = tableFunctionAt(cursor);
+  if (name) {
+    cursor.next();
+    return {
+      kind: "unnest",
+      name,
+      args: parseExpressionList(cursor),
+    };
+  }
+  if (cursor.sees("FILES", "(")) {
+    cursor.next();
+    return { kind: "files", properties: parseProperties(cursor) };
+  }
+  const parts = parseTableName(cursor, "a table, a quoted path or a subquery");
+  if (cursor.sees("("))
+    cursor.unsupported(
+      `The table function ${parts.join(".")}`,
+      "There are generate_series, unnest and json_each. For a file, write FROM 'path'.",
+    );
+  return { kind: "named", parts };
 }

@@ -1,6 +1,7 @@
 // GROUP BY, with ROLLUP and CUBE written out as grouping sets.
+
 import type { Cursor } from "./cursor.js";
-import { parseExpression } from "./parse-expression.js";
+import { parseExpression, parseExpressionList } from "./parse-expression.js";
 import { parseByClause } from "./parse-query.js";
 import type { Expression, Select } from "./syntax.js";
 
@@ -8,7 +9,8 @@ type Sets = Expression[][];
 
 const MAX_SETS = 256;
 
-export function parseGroupBy(cursor: Cursor): Pick<Select, "groupBy" | "groupingSets"> {
+export function parseGroupBy(cursor: Cursor): Pick<Select, "groupBy" | "groupsByAll" | "groupingSets"> {
+  if (cursor.accept("GROUP", "BY", "ALL")) return { groupBy: [], groupsByAll: true };
   const parts = parseByClause(cursor, "GROUP", () => parseSets(cursor));
   const sets = parts.length > 0 ? product(cursor, parts) : [[]];
   const groupBy = [...new Set(sets.flat())];
@@ -33,7 +35,7 @@ function product(cursor: Cursor, parts: readonly Sets[]): Sets {
 function parseSets(cursor: Cursor): Sets {
   const listOf = <T>(parseItem: (cursor: Cursor) => T): T[] => {
     const depth = cursor.enter();
-    const items = cursor.parenthesized(() => cursor.commaSeparated(() => parseItem(cursor)));
+    const items = cursor.list(() => parseItem(cursor));
     cursor.leave(depth);
     return items;
   };
@@ -53,17 +55,7 @@ function parseSets(cursor: Cursor): Sets {
 /** One key, or any number in parentheses. */
 function parseKeys(cursor: Cursor): Expression[] {
   if (cursor.accept("(", ")")) return [];
-  return seesList(cursor)
-    ? cursor.parenthesized(() => cursor.commaSeparated(() => parseExpression(cursor)))
+  return cursor.sees("(") && !cursor.seesParenthesizedQuery() && cursor.seesWithin(",")
+    ? parseExpressionList(cursor)
     : [parseExpression(cursor)];
-}
-
-function seesList(cursor: Cursor): boolean {
-  if (!cursor.sees("(") || cursor.seesParenthesizedQuery()) return false;
-  for (let ahead = 1, depth = 1; depth > 0 && cursor.peek(ahead).kind !== "end"; ahead++) {
-    const { keyword } = cursor.peek(ahead);
-    if (keyword === "," && depth === 1) return true;
-    depth += Number(keyword === "(") - Number(keyword === ")");
-  }
-  return false;
 }

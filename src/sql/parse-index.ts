@@ -1,9 +1,9 @@
 // CREATE, DROP and SHOW INDEX.
+
 import type { Path } from "../core/path.js";
 import type { SqlType } from "../core/types.js";
 import type { Cursor } from "./cursor.js";
-import { parseProperties } from "./parse-query.js";
-import { parseComment, parseList, parseSteps, parseTableName } from "./parse-table-parts.js";
+import { parseComment, parseProperties, parseSteps, parseTableName } from "./parse-table-parts.js";
 import { parseType } from "./parse-type.js";
 
 export interface MeasureSyntax {
@@ -53,9 +53,9 @@ export function parseIndexStatement(cursor: Cursor): IndexStatement | undefined 
 
 /** From the list of targets on. */
 export function parseIndex(cursor: Cursor, name: string): IndexSyntax {
-  const targets = cursor.accept("(", ")") ? [] : parseList(cursor, () => parseSteps(cursor));
+  const targets = cursor.accept("(", ")") ? [] : cursor.list(() => parseSteps(cursor));
   const using = cursor.accept("USING") ? cursor.name("a kind of index").toLowerCase() : "inverted";
-  const measures = cursor.accept("AGGREGATE") ? parseList(cursor, () => parseMeasure(cursor)) : undefined;
+  const measures = cursor.accept("AGGREGATE") ? cursor.list(() => parseMeasure(cursor)) : undefined;
   const written = cursor.accept("PROPERTIES") || cursor.sees("(") ? parseProperties(cursor) : [];
   const properties = Object.fromEntries(
     Array.from(written, ([key, node]) => {

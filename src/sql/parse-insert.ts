@@ -1,6 +1,6 @@
 import type { Cursor } from "./cursor.js";
-import { parseColumnNames, parseQuery, seesQuery } from "./parse-query.js";
-import { parseTableName } from "./parse-table-parts.js";
+import { parseQuery, seesQuery } from "./parse-query.js";
+import { parseColumnNames, parseTableName } from "./parse-table-parts.js";
 import type { Insert } from "./table-syntax.js";
 
 /** What follows INSERT. */

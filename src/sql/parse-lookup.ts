@@ -1,5 +1,5 @@
 import type { Cursor } from "./cursor.js";
-import { parseExpression } from "./parse-expression.js";
+import { parseExpressionList } from "./parse-expression.js";
 import { selectAll } from "./parse-query.js";
 import type { Expression, SelectItem, Subquery } from "./syntax.js";
 
@@ -8,7 +8,7 @@ const HINT = "Write lookup('table', 'column', 'key', value [, 'key', value …])
 /** Pinot's `lookup`, as a subquery of the wanted column and then the keys. */
 export function parseLookup(cursor: Cursor): Expression {
   const { start } = cursor.next();
-  const args = cursor.parenthesized(() => cursor.commaSeparated(() => parseExpression(cursor)));
+  const args = parseExpressionList(cursor);
   const isValue = (place: number): boolean => place > 1 && place % 2 === 1;
   const names = args.flatMap((arg, place) => (arg.kind === "string" && !isValue(place) ? arg : []));
   const keys = args.filter((_, place) => isValue(place));

@@ -55,7 +55,7 @@ export function parseLambda(cursor: Cursor, name: string, isFirst: boolean): Exp
   const isPath = !isListed && cursor.peek(2).kind === "string" && !(isFirst && MAPPING.includes(name));
   if (cursor.peek(arrow).keyword !== "->" || isPath) return undefined;
   const parseName = (): string => cursor.name("a parameter");
-  const params = isListed ? cursor.parenthesized(() => cursor.commaSeparated(parseName)) : [parseName()];
+  const params = isListed ? cursor.list(parseName) : [parseName()];
   cursor.expect("->");
   return { kind: "lambda", params, body: parseExpression(cursor), ...cursor.spanFrom(start) };
 }

@@ -1,11 +1,10 @@
 import { type Cursor, QUERY_STARTS } from "./cursor.js";
-import { parseAtom, parseExpression } from "./parse-expression.js";
+import { parseExpression, parseExpressionList } from "./parse-expression.js";
 import { parseFrom } from "./parse-from.js";
 import { parseGroupBy } from "./parse-grouping.js";
+import { parseColumnNames } from "./parse-table-parts.js";
 import { parseNamedWindows } from "./parse-window.js";
 import type {
-  Alias,
-  AsOf,
   CommonTable,
   Expression,
   OrderItem,
@@ -13,17 +12,11 @@ import type {
   Select,
   SelectItem,
   SetOperator,
-  TableBody,
-  TableFunction,
   TableReference,
 } from "./syntax.js";
 
-const TRAVEL_WORDS = new Map<string, AsOf["by"]>([
-  ["VERSION", "version"],
-  ["SYSTEM_VERSION", "version"],
-  ["TIMESTAMP", "time"],
-  ["SYSTEM_TIME", "time"],
-]);
+/** They are not reserved, but may follow where an alias can. */
+const NO_ALIASES = ["OFFSET", "SEMI", "ANTI", "ASOF", "WINDOW"];
 
 export function seesQuery(cursor: Cursor): boolean {
   return QUERY_STARTS.includes(cursor.peek().keyword) || cursor.sees("(");
@@ -41,17 +34,21 @@ export function parseQuery(cursor: Cursor): Query {
   if (cursor.sees("WITH", "RECURSIVE")) cursor.unsupported("WITH RECURSIVE");
   const commonTables = cursor.accept("WITH") ? cursor.commaSeparated(() => parseCommonTable(cursor)) : [];
   const query = parseSetOperations(cursor, false);
-  const outer = cursor.subqueries;
   const subqueries = [...query.subqueries];
-  cursor.subqueries = subqueries;
-  const orderBy = parseByClause(cursor, "ORDER", () => parseOrderItem(cursor));
-  let limit = cursor.accept("LIMIT") ? parseExpression(cursor) : undefined;
-  let offset: Expression | undefined;
-  if (limit && cursor.accept(",")) [offset, limit] = [limit, parseExpression(cursor)];
-  else if (cursor.accept("OFFSET")) offset = parseExpression(cursor);
-  cursor.subqueries = outer;
+  const ending = cursor.gathering(subqueries, () => parseOrderAndLimit(cursor));
   cursor.leave(depth);
-  return { ...query, commonTables, orderBy, limit, offset, subqueries };
+  return { ...query, ...ending, commonTables, subqueries };
+}
+
+function parseOrderAndLimit(cursor: Cursor): Pick<Query, "orderBy" | "limit" | "offset"> {
+  const orderBy = parseOrderBy(cursor);
+  const limit = parseClause(cursor, "LIMIT");
+  if (limit && cursor.accept(",")) return { orderBy, offset: limit, limit: parseExpression(cursor) };
+  return { orderBy, limit, offset: parseClause(cursor, "OFFSET") };
+}
+
+function parseClause(cursor: Cursor, keyword: string): Expression | undefined {
+  return cursor.accept(keyword) ? parseExpression(cursor) : undefined;
 }
 
 /** INTERSECT binds more tightly than UNION and EXCEPT. A run of one operator is one node. */
@@ -63,10 +60,9 @@ function parseSetOperations(cursor: Cursor, isIntersection: boolean): Query {
   const joined = (): Query =>
     operator ? selectAll({ kind: "set", operator, parts, ...cursor.spanFrom(start) }) : parts[0];
   for (;;) {
-    const word = (isIntersection ? (["INTERSECT"] as const) : (["UNION", "EXCEPT"] as const)).find((each) =>
-      cursor.accept(each),
-    );
-    if (!word) return joined();
+    const written = isIntersection ? cursor.acceptAny("INTERSECT") : cursor.acceptAny("UNION", "EXCEPT", "MINUS");
+    if (!written) return joined();
+    const word = written === "MINUS" ? "EXCEPT" : written;
     if (word !== "UNION" && cursor.sees("ALL")) cursor.unsupported(`${word} ALL`);
     const next = cursor.accept("ALL") ? "UNION ALL" : word;
     if (next === word) cursor.accept("DISTINCT");
@@ -85,13 +81,12 @@ function parseOperand(cursor: Cursor): Query {
     const query = cursor.parenthesized(() => parseQuery(cursor));
     return selectAll({ kind: "subquery", query, ...cursor.spanFrom(start) });
   }
-  const outer = cursor.subqueries;
   const subqueries: Cursor["subqueries"] = [];
-  cursor.subqueries = subqueries;
-  const parseRow = (): Expression[] => cursor.parenthesized(() => cursor.commaSeparated(() => parseExpression(cursor)));
-  const rows = cursor.accept("VALUES") ? cursor.commaSeparated(parseRow) : undefined;
-  const body = rows ? selectAll({ kind: "values", rows, ...cursor.spanFrom(start) }).body : parseSelect(cursor);
-  cursor.subqueries = outer;
+  const body = cursor.gathering(subqueries, () => {
+    if (!cursor.accept("VALUES")) return parseSelect(cursor);
+    const rows = cursor.commaSeparated(() => parseExpressionList(cursor));
+    return selectAll({ kind: "values", rows, ...cursor.spanFrom(start) }).body;
+  });
   return { kind: "query", commonTables: [], body, orderBy: [], subqueries };
 }
 
@@ -107,22 +102,17 @@ function parseCommonTable(cursor: Cursor): CommonTable {
   return { ...alias, query: cursor.parenthesized(() => parseQuery(cursor)) };
 }
 
-export function parseColumnNames(cursor: Cursor): string[] | undefined {
-  if (!cursor.sees("(")) return undefined;
-  return cursor.parenthesized(() => cursor.commaSeparated(() => cursor.name("a column name")));
-}
-
 function parseSelect(cursor: Cursor): Select {
   cursor.expect("SELECT");
   const distinct = cursor.accept("DISTINCT");
   if (!distinct) cursor.accept("ALL");
   const items = cursor.commaSeparated(() => parseSelectItem(cursor));
   const from = cursor.accept("FROM") ? parseFrom(cursor) : undefined;
-  const where = cursor.accept("WHERE") ? parseExpression(cursor) : undefined;
+  const where = parseClause(cursor, "WHERE");
   const grouping = parseGroupBy(cursor);
-  const having = cursor.accept("HAVING") ? parseExpression(cursor) : undefined;
+  const having = parseClause(cursor, "HAVING");
   const windows = parseNamedWindows(cursor);
-  const qualify = cursor.accept("QUALIFY") ? parseExpression(cursor) : undefined;
+  const qualify = parseClause(cursor, "QUALIFY");
   return {
     kind: "select",
     distinct,
@@ -137,25 +127,35 @@ function parseSelect(cursor: Cursor): Select {
 }
 
 function parseSelectItem(cursor: Cursor): SelectItem {
-  const { start, text } = cursor.peek();
-  if (cursor.accept("*")) return { kind: "star", ...cursor.spanFrom(start) };
-  if (cursor.seesName() && cursor.peek(1).keyword === "." && cursor.peek(2).keyword === "*") {
-    cursor.next();
-    cursor.expect(".", "*");
-    return { kind: "star", qualifier: text, ...cursor.spanFrom(start) };
-  }
-  return { kind: "expression", expression: parseExpression(cursor), alias: parseAliasName(cursor) };
+  const { start } = cursor.peek();
+  const isQualified = cursor.seesName() && cursor.peek(1).keyword === "." && cursor.peek(2).keyword === "*";
+  const qualifier = isQualified ? cursor.next().text : undefined;
+  if (!(isQualified ? cursor.accept(".", "*") : cursor.accept("*")))
+    return { kind: "expression", expression: parseExpression(cursor), alias: parseAliasName(cursor) };
+  const excludes =
+    cursor.peek(1).keyword === "(" && !cursor.seesParenthesizedQuery(1) && cursor.acceptAny("EXCLUDE", "EXCEPT");
+  return {
+    kind: "star",
+    qualifier,
+    excluded: excludes ? parseColumnNames(cursor) : undefined,
+    ...cursor.spanFrom(start),
+  };
 }
 
-function parseAliasName(cursor: Cursor): string | undefined {
+export function parseAliasName(cursor: Cursor): string | undefined {
   if (cursor.accept("AS")) {
     const { kind, keyword } = cursor.peek();
     const isName = (kind === "word" && keyword !== "FROM") || kind === "quotedName" || kind === "string";
     return isName ? cursor.next().text : cursor.expected("an alias");
   }
-  return cursor.seesName() && !["OFFSET", "SEMI", "ANTI", "ASOF", "WINDOW"].includes(cursor.peek().keyword)
+  const isOperator = cursor.sees("MINUS") && ["SELECT", "(", "DISTINCT"].includes(cursor.peek(1).keyword);
+  return cursor.seesName() && !isOperator && !NO_ALIASES.includes(cursor.peek().keyword)
     ? cursor.next().text
     : undefined;
+}
+
+export function parseOrderBy(cursor: Cursor): OrderItem[] {
+  return parseByClause(cursor, "ORDER", () => parseOrderItem(cursor));
 }
 
 export function parseOrderItem(cursor: Cursor): OrderItem {
@@ -165,71 +165,4 @@ export function parseOrderItem(cursor: Cursor): OrderItem {
   // NULL is the lowest value, as in StarRocks, and as the default that Pinot stores for a missing number is.
   const nullsFirst = cursor.accept("NULLS", "FIRST") || (!cursor.accept("NULLS", "LAST") && !descending);
   return { expression, descending, nullsFirst };
-}
-
-export function parseTable(cursor: Cursor): TableReference {
-  if (cursor.sees("(") && !cursor.seesParenthesizedQuery()) return cursor.parenthesized(() => parseFrom(cursor));
-  const { start } = cursor.peek();
-  const body = parseTableBody(cursor);
-  if (cursor.sees("WITH", "ORDINALITY"))
-    cursor.unsupported("WITH ORDINALITY", "Write unnest(a, array_generate(array_length(a))).");
-  const asOf = parseAsOf(cursor);
-  const span = cursor.spanFrom(start);
-  const name = parseAliasName(cursor);
-  const alias: Alias | undefined = name === undefined ? undefined : { name, columns: parseColumnNames(cursor) };
-  return { ...body, ...span, alias, asOf };
-}
-
-function parseAsOf(cursor: Cursor): AsOf | undefined {
-  const skipped = cursor.sees("FOR") ? 1 : 0;
-  const by = TRAVEL_WORDS.get(cursor.peek(skipped).keyword);
-  if (!by || (!skipped && cursor.peek(1).keyword !== "AS")) return undefined;
-  for (let count = 0; count <= skipped; count++) cursor.next();
-  cursor.expect("AS", "OF");
-  return { by, value: parseExpression(cursor) };
-}
-
-export function tableFunctionAt(cursor: Cursor): TableFunction["name"] | undefined {
-  return (["unnest", "json_each", "generate_series"] as const).find((name) => cursor.sees(name.toUpperCase(), "("));
-}
-
-function parseTableBody(cursor: Cursor): TableBody {
-  const { kind } = cursor.peek();
-  if (kind === "string" || kind === "parameter") {
-    return { kind: "files", properties: new Map([["path", parseAtom(cursor)]]) };
-  }
-  if (cursor.sees("(")) return { kind: "subquery", query: cursor.parenthesized(() => parseQuery(cursor)) };
-  if (cursor.accept("TABLE", "(")) {
-    cursor.enter();
-    const body = parseTableBody(cursor);
-    cursor.expect(")");
-    return body;
-  }
-  const name = tableFunctionAt(cursor);
-  if (name) {
-    cursor.next();
-    return {
-      kind: "unnest",
-      name,
-      args: cursor.parenthesized(() => cursor.commaSeparated(() => parseExpression(cursor))),
-    };
-  }
-  if (cursor.sees("FILES", "(")) {
-    cursor.next();
-    return { kind: "files", properties: parseProperties(cursor) };
-  }
-  const parts = [cursor.name("a table, a quoted path or a subquery")];
-  while (cursor.accept(".")) parts.push(cursor.peek().kind === "word" ? cursor.next().text : cursor.name("a name"));
-  if (cursor.sees("(")) cursor.unsupported(`The table function ${parts.join(".")}`);
-  return { kind: "named", parts };
-}
-
-/** `("key" = value, …)`. */
-export function parseProperties(cursor: Cursor): Map<string, Expression> {
-  const parseProperty = (): [string, Expression] => {
-    const key = cursor.peek().kind === "string" ? cursor.next().text : cursor.name("a property name");
-    cursor.expect("=");
-    return [key, parseAtom(cursor)];
-  };
-  return new Map(cursor.parenthesized(() => cursor.commaSeparated(parseProperty)));
 }

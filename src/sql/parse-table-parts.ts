@@ -1,10 +1,11 @@
 // What the statements on tables share: names, paths and columns.
+
 import type { Path, PathStep } from "../core/path.js";
-import type { SqlType } from "../core/types.js";
 import type { Cursor } from "./cursor.js";
-import { parseText } from "./parse-catalog.js";
+import { parseAtom } from "./parse-atom.js";
 import { parseExpression } from "./parse-expression.js";
 import { parseType } from "./parse-type.js";
+import type { Expression } from "./syntax.js";
 import type { ColumnSyntax, OrderSyntax } from "./table-syntax.js";
 
 /** What StarRocks lets follow a column's type, and would change the rows. */
@@ -12,13 +13,9 @@ const REFUSED_TRAITS = "DEFAULT AUTO_INCREMENT SUM MIN MAX REPLACE REPLACE_IF_NO
   " ",
 );
 
-function parseKey(cursor: Cursor): string {
-  return cursor.peek().kind === "word" ? cursor.next().text : cursor.name("a name");
-}
-
 export function parseTableName(cursor: Cursor, what = "a table"): string[] {
   const parts = [cursor.name(what)];
-  while (cursor.accept(".")) parts.push(parseKey(cursor));
+  while (cursor.accept(".")) parts.push(cursor.anyName("a name"));
   return parts;
 }
 
@@ -26,7 +23,7 @@ export function parseTableName(cursor: Cursor, what = "a table"): string[] {
 export function parseSteps(cursor: Cursor): Path {
   const steps: PathStep[] = [cursor.name("a column or a path")];
   for (;;) {
-    if (cursor.accept(".")) steps.push(parseKey(cursor));
+    if (cursor.accept(".")) steps.push(cursor.anyName("a name"));
     else if (cursor.accept("[")) {
       const { kind, text } = cursor.peek();
       if (kind !== "string" && !(kind === "number" && /^\d{1,9}$/.test(text))) cursor.expected("an index or a key");
@@ -37,14 +34,10 @@ export function parseSteps(cursor: Cursor): Path {
   }
 }
 
-export function parseList<T>(cursor: Cursor, parseItem: () => T): T[] {
-  return cursor.parenthesized(() => cursor.commaSeparated(parseItem));
-}
-
 /** What follows ORDER BY. */
 export function parseSortOrder(cursor: Cursor): OrderSyntax[] {
   if (cursor.accept("(", ")")) return [];
-  return parseList(cursor, () => {
+  return cursor.list(() => {
     const steps = parseSteps(cursor);
     return { steps, descending: !cursor.accept("ASC") && cursor.accept("DESC") };
   });
@@ -53,41 +46,14 @@ export function parseSortOrder(cursor: Cursor): OrderSyntax[] {
 export function parseComment(cursor: Cursor): string | undefined {
   if (!cursor.accept("COMMENT")) return undefined;
   cursor.accept("=");
-  return parseText(cursor, "a quoted comment");
-}
-
-export function parseColumnType(cursor: Cursor): SqlType {
-  const depth = cursor.enter();
-  const type = parseNestedType(cursor) ?? parseType(cursor);
-  cursor.leave(depth);
-  return type;
-}
-
-function parseNestedType(cursor: Cursor): SqlType | undefined {
-  const inner = (): SqlType => parseColumnType(cursor);
-  let type: SqlType;
-  if (cursor.accept("ARRAY", "<")) type = { kind: "ARRAY", element: inner() };
-  else if (cursor.accept("MAP", "<")) {
-    const key = inner();
-    cursor.expect(",");
-    type = { kind: "MAP", key, value: inner() };
-  } else if (cursor.accept("STRUCT", "<")) {
-    const fields = cursor.commaSeparated(() => {
-      const name = parseKey(cursor);
-      cursor.accept(":");
-      return { name, type: inner() };
-    });
-    type = { kind: "STRUCT", fields };
-  } else return undefined;
-  cursor.expect(">");
-  return type;
+  return cursor.text("a quoted comment");
 }
 
 /** `onKey` is told if it says PRIMARY KEY. */
 export function parseColumn(cursor: Cursor, onKey?: (name: string) => void): ColumnSyntax {
   const name = cursor.name("a column");
   const isUntyped = onKey && (cursor.sees(",") || cursor.sees(")"));
-  let column: ColumnSyntax = { name, type: isUntyped ? undefined : parseColumnType(cursor), isNullable: true };
+  let column: ColumnSyntax = { name, type: isUntyped ? undefined : parseType(cursor), isNullable: true };
   for (;;) {
     if (cursor.accept("NOT", "NULL")) column = { ...column, isNullable: false };
     else if (cursor.sees("COMMENT")) column = { ...column, comment: parseComment(cursor) };
@@ -113,4 +79,19 @@ export function parseStoredSql(cursor: Cursor, parse: () => unknown): string {
     cursor.fail("INVALID_QUERY", "SQL that is stored cannot have parameters", "Write the values in their place.");
   }
   return cursor.sql.slice(start, end);
+}
+
+/** `("key" = value, …)`. */
+export function parseProperties(cursor: Cursor): Map<string, Expression> {
+  const parseProperty = (): [string, Expression] => {
+    const key = cursor.nameOrText("a property name");
+    cursor.expect("=");
+    return [key, parseAtom(cursor)];
+  };
+  return new Map(cursor.list(parseProperty));
+}
+
+export function parseColumnNames(cursor: Cursor): string[] | undefined {
+  if (!cursor.sees("(")) return undefined;
+  return cursor.list(() => cursor.name("a column name"));
 }

@@ -1,19 +1,21 @@
 // The statements that define and change the database's own tables, views and databases.
+
 import type { Cursor } from "./cursor.js";
 import { parseExpression } from "./parse-expression.js";
 import { type IndexSyntax, parseIndex } from "./parse-index.js";
 import { parseInsert } from "./parse-insert.js";
-import { parseColumnNames, parseProperties, parseQuery } from "./parse-query.js";
+import { parseQuery } from "./parse-query.js";
 import {
   parseColumn,
-  parseColumnType,
+  parseColumnNames,
   parseComment,
-  parseList,
+  parseProperties,
   parseSortOrder,
   parseSteps,
   parseStoredSql,
   parseTableName,
 } from "./parse-table-parts.js";
+import { parseType } from "./parse-type.js";
 import type { AlterAction, ColumnSyntax, CreateTable, TableStatement } from "./table-syntax.js";
 
 const ACTION_WORDS = ["ADD", "DROP", "RENAME", "SET", "COMMENT", "ORDER", "SHRED", "UNSHRED"];
@@ -26,7 +28,7 @@ export function parseTableStatement(cursor: Cursor): TableStatement | undefined 
   const name = (what?: string): string[] => parseTableName(cursor, what);
   const acceptDatabase = (verb: string): boolean => cursor.accept(verb, "DATABASE") || cursor.accept(verb, "SCHEMA");
   const forced = (statement: TableStatement): TableStatement => {
-    if (!cursor.accept("FORCE")) cursor.accept("CASCADE");
+    cursor.acceptAny("FORCE", "CASCADE");
     return statement;
   };
   if (cursor.accept("INSERT")) return parseInsert(cursor);
@@ -62,12 +64,12 @@ function parseCreateTable(cursor: Cursor): CreateTable {
   };
   const acceptKey = (kind: string): boolean => {
     if (!cursor.accept(kind, "KEY")) return false;
-    setKey(...parseList(cursor, () => cursor.name("a column")));
+    setKey(...cursor.list(() => cursor.name("a column")));
     return true;
   };
   if (cursor.sees("LIKE")) cursor.unsupported("CREATE TABLE … LIKE");
   if (cursor.sees("(")) {
-    parseList(cursor, () => {
+    cursor.list(() => {
       if (cursor.sees("INDEX") && cursor.peek(2).keyword === "(" && cursor.peek(3).kind !== "number") {
         cursor.next();
         indexes.push(parseIndex(cursor, cursor.name("a name for the index")));
@@ -116,8 +118,7 @@ function skipClause(cursor: Cursor): void {
 function parseActions(cursor: Cursor): AlterAction | AlterAction[] {
   if (cursor.accept("ADD")) {
     cursor.accept("COLUMN");
-    if (cursor.sees("("))
-      return parseList(cursor, () => ({ kind: "addColumn", column: parseColumn(cursor), first: false }));
+    if (cursor.sees("(")) return cursor.list(() => ({ kind: "addColumn", column: parseColumn(cursor), first: false }));
     const column = parseColumn(cursor);
     const after = cursor.accept("AFTER") ? cursor.name("a column") : undefined;
     return { kind: "addColumn", column, after, first: after === undefined && cursor.accept("FIRST") };
@@ -138,9 +139,9 @@ function parseActions(cursor: Cursor): AlterAction | AlterAction[] {
   if (comment !== undefined) return { kind: "comment", comment };
   const kind = cursor.accept("SHRED") ? "shred" : cursor.accept("UNSHRED") ? "unshred" : undefined;
   if (!kind) return cursor.expected(ACTION_WORDS.join(", "), ACTION_WORDS);
-  const paths = parseList(cursor, () => ({
+  const paths = cursor.list(() => ({
     steps: parseSteps(cursor),
-    type: cursor.sees(",") || cursor.sees(")") ? undefined : parseColumnType(cursor),
+    type: cursor.sees(",") || cursor.sees(")") ? undefined : parseType(cursor),
   }));
   return { kind, paths };
 }
@@ -161,8 +162,6 @@ function parseDelete(cursor: Cursor): TableStatement {
   const alias = isAliased ? cursor.name("an alias") : undefined;
   if (cursor.sees("USING")) cursor.unsupported("DELETE … USING");
   const subqueries: Cursor["subqueries"] = [];
-  cursor.subqueries = subqueries;
-  const where = cursor.accept("WHERE") ? parseExpression(cursor) : undefined;
-  cursor.subqueries = [];
+  const where = cursor.accept("WHERE") ? cursor.gathering(subqueries, () => parseExpression(cursor)) : undefined;
   return { kind: "delete", parts, alias, where, subqueries };
 }

@@ -17,6 +17,7 @@ const PLAIN_TYPES: ReadonlyMap<string, types.SqlType> = new Map(
     SIGNED: types.BIGINT,
     LARGEINT: types.LARGEINT,
     FLOAT: types.FLOAT,
+    REAL: types.FLOAT,
     DOUBLE: types.DOUBLE,
     DATE: types.DATE,
     TIME: types.TIME,
@@ -39,9 +40,14 @@ const DEFAULT_DECIMAL_PRECISION = 10;
 
 export function parseType(cursor: Cursor): types.SqlType {
   const { keyword } = cursor.peek();
-  if (cursor.accept("DECIMAL") || cursor.accept("NUMERIC")) return parseDecimal(cursor);
+  if (cursor.acceptAny("DECIMAL", "NUMERIC", "DECIMAL32", "DECIMAL64", "DECIMAL128")) return parseDecimal(cursor);
   if (keyword === "ARRAY" || keyword === "MAP" || keyword === "STRUCT") return parseNested(cursor);
-  const type = PLAIN_TYPES.get(keyword) ?? cursor.expected("a type", [...PLAIN_TYPES.keys(), "DECIMAL"]);
+  const type =
+    PLAIN_TYPES.get(keyword) ??
+    cursor.expected("a type such as BIGINT, DOUBLE, VARCHAR, DATETIME or ARRAY<INT>", [
+      ...PLAIN_TYPES.keys(),
+      "DECIMAL",
+    ]);
   cursor.next();
   if (keyword === "DOUBLE") cursor.accept("PRECISION");
   if (!cursor.sees("(")) return type;
@@ -59,10 +65,9 @@ function parseNested(cursor: Cursor): types.SqlType {
   if (keyword === "STRUCT") {
     const names = new Set<string>();
     const parseField = (): types.Field => {
-      const { kind, text: name } = cursor.peek();
-      if (kind !== "word" && kind !== "quotedName") cursor.expected("a field name");
-      if (names.has(name)) cursor.fail("INVALID_QUERY", `Two fields are named ${name}`);
-      names.add(cursor.next().text);
+      if (names.has(cursor.peek().text)) cursor.fail("INVALID_QUERY", `Two fields are named ${cursor.peek().text}`);
+      const name = cursor.anyName("a field name");
+      names.add(name);
       cursor.accept(":");
       return { name, type: parseType(cursor) };
     };

@@ -1,6 +1,7 @@
 import type { Cursor } from "./cursor.js";
-import { parseAtom, parseExpression } from "./parse-expression.js";
-import { parseByClause, parseOrderItem } from "./parse-query.js";
+import { parseAtom } from "./parse-atom.js";
+import { parseExpression } from "./parse-expression.js";
+import { parseByClause, parseOrderBy } from "./parse-query.js";
 import type { FrameBound, NamedWindow, WindowSyntax } from "./syntax.js";
 
 const CLAUSES = ["PARTITION", "ROWS", "RANGE", "GROUPS"];
@@ -24,7 +25,7 @@ export function parseWindow(cursor: Cursor): WindowSyntax {
   return cursor.parenthesized(() => {
     const base = cursor.seesName() && !CLAUSES.includes(cursor.peek().keyword) ? parseBase() : undefined;
     const partitionBy = parseByClause(cursor, "PARTITION", () => parseExpression(cursor));
-    const orderBy = parseByClause(cursor, "ORDER", () => parseOrderItem(cursor));
+    const orderBy = parseOrderBy(cursor);
     if (cursor.sees("GROUPS")) cursor.unsupported("A frame of GROUPS");
     const countsRows = cursor.accept("ROWS");
     if (!countsRows && !cursor.accept("RANGE")) return { base, partitionBy, orderBy };

@@ -15,25 +15,26 @@ const SEPARATORS = new Map([
   ["POSITION", "IN"],
 ]);
 
-/** Whether the word stands directly within the parentheses of the next call, before any comma. */
-function seesWithin(cursor: Cursor, word: string): boolean {
-  for (let ahead = 2, depth = 1; depth > 0 && cursor.peek(ahead).kind !== "end"; ahead++) {
-    const { keyword } = cursor.peek(ahead);
-    if (depth === 1 && (keyword === word || keyword === ",")) return keyword === word;
-    depth += Number(keyword === "(") - Number(keyword === ")");
-  }
-  return false;
-}
+/** What EXTRACT takes besides the names of StarRocks' functions. */
+const STANDARD_PARTS = ["epoch", "dow", "isodow", "doy", "isoyear"];
 
 export function parseWordedCall(cursor: Cursor): ExpressionBody | undefined {
   const { keyword } = cursor.peek();
   const separator = SEPARATORS.get(keyword);
-  if (!separator || !cursor.sees(keyword, "(") || !seesWithin(cursor, separator)) return undefined;
+  if (!separator || !cursor.sees(keyword, "(") || !cursor.seesWithin(separator, 1)) return undefined;
   cursor.expect(keyword, "(");
+  const args: Expression[] = [];
   let name = keyword === "POSITION" ? "locate" : keyword.toLowerCase();
-  if (keyword === "EXTRACT") name = cursor.next().text.toLowerCase();
+  if (keyword === "EXTRACT") {
+    const part = cursor.next();
+    name = part.text.toLowerCase();
+    if (!cursor.isPinot && STANDARD_PARTS.includes(name)) {
+      name = "date_part";
+      args.push({ kind: "string", text: part.text, start: part.start, end: part.end });
+    }
+  }
   if (keyword === "TRIM" && TRIMS.has(cursor.peek().keyword)) name = TRIMS.get(cursor.next().keyword) ?? name;
-  const args: Expression[] = cursor.sees(separator) ? [] : [parseExpression(cursor, Binding.Compare)];
+  if (!cursor.sees(separator)) args.push(parseExpression(cursor, Binding.Compare));
   cursor.expect(separator);
   args.push(parseExpression(cursor));
   if (keyword === "SUBSTRING" && cursor.accept("FOR")) args.push(parseExpression(cursor));

@@ -3,28 +3,14 @@ import type { Dialect } from "./lexer.js";
 import { parseCatalogStatement } from "./parse-catalog.js";
 import { parseCopy } from "./parse-copy.js";
 import { parseExpression } from "./parse-expression.js";
+import { parseTable } from "./parse-from.js";
 import { parseIndexStatement } from "./parse-index.js";
-import { parseQuery, parseTable, seesQuery, selectAll } from "./parse-query.js";
+import { parseQuery, seesQuery, selectAll } from "./parse-query.js";
 import { parseTableStatement } from "./parse-table.js";
 import type { Expression, Script, Statement } from "./syntax.js";
 
-const STATEMENT_WORDS = [
-  "SELECT",
-  "WITH",
-  "DESC",
-  "DESCRIBE",
-  "EXPLAIN",
-  "COPY",
-  "INSERT",
-  "CREATE",
-  "DROP",
-  "SHOW",
-  "USE",
-  "ALTER",
-  "DELETE",
-  "OPTIMIZE",
-  "TRUNCATE",
-];
+const STATEMENT_WORDS =
+  "SELECT WITH DESC DESCRIBE EXPLAIN COPY INSERT CREATE DROP SHOW USE ALTER DELETE OPTIMIZE TRUNCATE".split(" ");
 const UNSUPPORTED_STATEMENTS = new Set("ALTER BEGIN CREATE DELETE DROP MERGE SET UPDATE".split(" "));
 
 /** Parses one statement, or several with semicolons between them. */
@@ -36,8 +22,7 @@ export function parseScript(sql: string, dialect?: Dialect): Script {
     if (cursor.accept(";")) continue;
     if (cursor.isPinot && cursor.peek(2).keyword === "=" && cursor.accept("SET")) parseOption(cursor, options);
     else statements.push(parseStatement(cursor));
-    while (cursor.isPinot && cursor.accept("OPTION"))
-      cursor.parenthesized(() => cursor.commaSeparated(() => parseOption(cursor, options)));
+    while (cursor.isPinot && cursor.accept("OPTION")) cursor.list(() => parseOption(cursor, options));
     if (cursor.peek().kind !== "end" && !cursor.accept(";")) cursor.expected("the end of the statement");
   } while (cursor.peek().kind !== "end");
   if (statements.length === 0) cursor.expected("a statement");
@@ -52,7 +37,7 @@ export function parseExpressionText(sql: string, dialect: Dialect): Expression {
 
 /** One of Pinot's query options: `key = value`. */
 function parseOption(cursor: Cursor, options: Map<string, string>): void {
-  const key = cursor.peek().kind === "string" ? cursor.next().text : cursor.name("the name of an option");
+  const key = cursor.nameOrText("the name of an option");
   cursor.expect("=");
   const sign = cursor.accept("-") ? "-" : "";
   if (["symbol", "parameter", "end"].includes(cursor.peek().kind)) cursor.expected("a value");
@@ -61,9 +46,11 @@ function parseOption(cursor: Cursor, options: Map<string, string>): void {
 
 function parseStatement(cursor: Cursor): Statement {
   if (seesQuery(cursor)) return parseQuery(cursor);
-  if (cursor.accept("EXPLAIN", "PLAN", "FOR") || cursor.accept("EXPLAIN"))
-    return { kind: "explain", analyze: cursor.accept("ANALYZE"), query: parseQuery(cursor) };
-  if (cursor.accept("DESC") || cursor.accept("DESCRIBE")) {
+  if (cursor.accept("EXPLAIN", "PLAN", "FOR") || cursor.accept("EXPLAIN")) {
+    const level = cursor.acceptAny("ANALYZE", "LOGICAL", "VERBOSE", "COSTS");
+    return { kind: "explain", analyze: level === "ANALYZE", query: parseQuery(cursor) };
+  }
+  if (cursor.acceptAny("DESC", "DESCRIBE") || cursor.accept("SHOW", "COLUMNS", "FROM")) {
     const ofTable = !seesQuery(cursor);
     return { kind: "describe", ofTable, query: ofTable ? selectAll(parseTable(cursor)) : parseQuery(cursor) };
   }

@@ -78,7 +78,7 @@ export interface Branch {
 }
 
 export type SelectItem =
-  | ({ readonly kind: "star"; readonly qualifier?: string } & Span)
+  | ({ readonly kind: "star"; readonly qualifier?: string; readonly excluded?: readonly string[] } & Span)
   | { readonly kind: "expression"; readonly expression: Expression; readonly alias?: string };
 
 export interface Alias {
@@ -132,6 +132,8 @@ export interface Select {
   readonly from?: TableReference;
   readonly where?: Expression;
   readonly groupBy: readonly Expression[];
+  /** GROUP BY ALL. */
+  readonly groupsByAll?: boolean;
   /** With ROLLUP, CUBE or GROUPING SETS: the parts of `groupBy` that each grouping uses. */
   readonly groupingSets?: readonly (readonly Expression[])[];
   readonly having?: Expression;

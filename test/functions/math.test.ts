@@ -97,3 +97,26 @@ test("greatest and least", async () => {
     ]),
   ).toEqual(["35", 1]);
 });
+
+test("a typed number converts as its text does to a decimal, and as a wide number does to an integer", async () => {
+  const sizes = [0, 0.004, 0.005, 0.285, 1.005, 2.675, 99.995, 127.9, 128, 128.9, 129, 32768, 999999999.995];
+  const rows = combinations([null, ...sizes, ...sizes.map((size) => -size)]);
+  const agree = async (ours: string, plain: string, given = rows) =>
+    expect(await over(ours, given), ours).toEqual(await over(plain, given));
+  for (const from of ["DOUBLE", "DECIMAL(18,3)"]) {
+    const number = `CAST(a AS ${from})`;
+    for (const to of ["4,2", "18,0", "11,2", "5,4"].map((digits) => `DECIMAL(${digits})`))
+      await agree(`CAST(${number} AS ${to})`, `CAST(concat(a) AS ${to})`);
+    for (const to of ["TINYINT", "SMALLINT", "BIGINT"])
+      await agree(`CAST(${number} AS ${to})`, `CAST(CAST(a AS DECIMAL(38,3)) AS ${to})`);
+  }
+  const huge = combinations([2 ** 63, -(2 ** 63), 2 ** 63 - 1024, 1e300, 1e15 + 0.5]);
+  expect(await over("CAST(CAST(a AS DOUBLE) AS BIGINT)", huge)).toEqual([
+    null,
+    -(2n ** 63n),
+    2n ** 63n - 1024n,
+    null,
+    1e15,
+  ]);
+  await agree("CAST(CAST(a AS DOUBLE) AS DECIMAL(18,0))", "CAST(concat(a) AS DECIMAL(18,0))", huge);
+});

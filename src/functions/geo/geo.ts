@@ -1,8 +1,8 @@
 import { BOOLEAN, DOUBLE, VARBINARY, VARCHAR } from "../../core/types.js";
 import { cast, toBoolean, toText } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
-import { FALSE, isNullLiteral, literal, TRUE } from "../../expr/literals.js";
-import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import { FALSE, isNullLiteral, TRUE, textLiteral } from "../../expr/literals.js";
+import { type Bind, type BindContext, badArgument, type Family } from "../definition.js";
 import { byKernel } from "../kernel-call.js";
 import { scalar } from "../scalar.js";
 import { ShapeFormat, ShapeMeasure } from "./abi.js";
@@ -27,12 +27,12 @@ function point([x, y, isGeography = FALSE]: readonly Expr[]): Expr {
 function bytesToRead(input: Expr, format: ShapeFormat, context: BindContext): Expr {
   if (format === ShapeFormat.Wkt) return toText(input);
   if (format !== ShapeFormat.GeoJson) return format === ShapeFormat.Wkb ? cast(input, VARBINARY) : toShape(input);
-  const member = (key: string): Expr => context.apply("get_json_string", [input, literal(VARCHAR, key)]);
+  const member = (key: string): Expr => context.apply("get_json_string", [input, textLiteral(key)]);
   return context.fold(context.apply("concat", [member("type"), member("coordinates")]));
 }
 
 /** A row's value that is no shape gives NULL, but a constant that is none is a mistake. */
-function reading(format: ShapeFormat, isGeography: boolean): FunctionDefinition["bind"] {
+function reading(format: ShapeFormat, isGeography: boolean): Bind {
   return ([input], context) => {
     const bytes = bytesToRead(input, format, context);
     const shape = context.fold(convert(bytes, VARBINARY, format, ShapeFormat.Stored, isGeography));

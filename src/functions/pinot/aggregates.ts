@@ -1,26 +1,18 @@
-import { BIGINT, DOUBLE, LARGEINT, VARCHAR } from "../../core/types.js";
+import { BIGINT, DOUBLE, LARGEINT } from "../../core/types.js";
 import { cast, toBigint, toNumber, toText } from "../../expr/coerce.js";
 import type { Expr } from "../../expr/expression.js";
-import { isNullLiteral, literal } from "../../expr/literals.js";
+import { textLiteral } from "../../expr/literals.js";
 import { isExact } from "../../expr/type-rules.js";
 import { PINOT_DECIMAL } from "../../sql/parse-type.js";
 import { HLL_PRECISION_LEAST, HLL_PRECISION_MOST } from "../abi.js";
+import { joinWithSeparator } from "../aggregate.js";
+import { constantWithin, toDouble } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
-import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import type { Bind, BindContext, Family, FunctionDefinition } from "../definition.js";
 import { aggregation } from "../scalar.js";
 import { HLL_PRECISION, hllEstimate, hllState, quantileEstimate, quantileState } from "../sketches.js";
-import { constantText } from "./epoch.js";
 import { typeArgument } from "./json.js";
 import { pinotCast } from "./operators.js";
-
-type Bind = FunctionDefinition["bind"];
-
-function constantWithin(input: Expr, least: number, most: number, what: string, { fold }: BindContext): number {
-  const constant = fold(cast(toNumber(input), DOUBLE));
-  const value = constant.kind === "literal" && !isNullLiteral(constant) ? Number(constant.value) : Number.NaN;
-  if (value >= least && value <= most) return value;
-  throw badArgument(`${what} is a constant from ${least} to ${most}`);
-}
 
 const percentOf = (input: Expr, context: BindContext): number => constantWithin(input, 0, 100, "A percentile", context);
 
@@ -108,7 +100,7 @@ export const pinotAggregates: Family = {
       "Of n sorted numbers, the DOUBLE at place n × percent / 100 from 0, rounded down. Exact.",
       ["percentile(x, 33) + percentile34(x)", 3],
       ([input, percent], context) =>
-        context.aggregate("percentile_floor", DOUBLE, cast(toNumber(input), DOUBLE), context.distinct, {
+        context.aggregate("percentile_floor", DOUBLE, toDouble(input), context.distinct, {
           fraction: percentOf(percent, context),
         }),
     ),
@@ -145,9 +137,7 @@ export const pinotAggregates: Family = {
       ([input], { apply }) => {
         if (isExact(input.type) && input.type.kind !== "DECIMAL") return toText(apply("sum", [cast(input, LARGEINT)]));
         const sum = toText(apply("sum", [isExact(input.type) ? input : cast(input, PINOT_DECIMAL)]));
-        return isExact(input.type)
-          ? sum
-          : apply("regexp_replace", [sum, literal(VARCHAR, "\\.?0*$"), literal(VARCHAR, "")]);
+        return isExact(input.type) ? sum : apply("regexp_replace", [sum, textLiteral("\\.?0*$"), textLiteral("")]);
       },
     ),
     aggregation(
@@ -167,29 +157,20 @@ export const pinotAggregates: Family = {
     typed("maxLong", "max", toLong, 2),
     typed("minString", "min", toText, "1"),
     typed("maxString", "max", toText, "2"),
-    {
-      ...aggregation(
-        "listAgg(a [, separator])",
-        "As `group_concat`. `WITHIN GROUP (ORDER BY …)` may follow.",
-        ["listAgg(x, '-') WITHIN GROUP (ORDER BY x DESC)", "2-2-1"],
-        ([input, separator], { apply, written }) =>
-          apply("group_concat", [input], {
-            written: { ...written, separator: separator && constantText(separator, "A separator") },
-          }),
-      ),
-      takes: ["ORDER BY"],
-    },
-    {
-      ...aggregation(
-        "arrayAgg(a [, type [, distinct]])",
-        "As `array_agg`.",
-        ["arrayAgg(coalesce(x, 1), 'STRING', TRUE ORDER BY 1)", ["1", "2"]],
-        ([input, type, isDistinct], { apply, distinct }) =>
-          apply("array_agg", [type ? pinotCast(input, typeArgument(type)) : input], {
-            distinct: distinct || (isDistinct?.kind === "literal" && isDistinct.value === "1"),
-          }),
-      ),
-      takes: ["ORDER BY"],
-    },
+    aggregation(
+      "listAgg(a [, separator] [ORDER BY …])",
+      "As `string_agg`. The order may also follow, as `WITHIN GROUP (ORDER BY …)`.",
+      ["listAgg(x, '-') WITHIN GROUP (ORDER BY x DESC)", "2-2-1"],
+      joinWithSeparator,
+    ),
+    aggregation(
+      "arrayAgg(a [, type [, distinct]] [ORDER BY …])",
+      "As `array_agg`.",
+      ["arrayAgg(coalesce(x, 1), 'STRING', TRUE ORDER BY 1)", ["1", "2"]],
+      ([input, type, isDistinct], { apply, distinct }) =>
+        apply("array_agg", [type ? pinotCast(input, typeArgument(type)) : input], {
+          distinct: distinct || (isDistinct?.kind === "literal" && isDistinct.value === "1"),
+        }),
+    ),
   ],
 };

@@ -1,21 +1,18 @@
-import { INT, isDynamic, VARCHAR } from "../../core/types.js";
+import { INT, isDynamic } from "../../core/types.js";
 import { cast, toBigint } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
-import { literal } from "../../expr/literals.js";
+import { ONE, textLiteral } from "../../expr/literals.js";
 import { arrayType, lambda } from "../../expr/nested.js";
 import { elementType } from "../../expr/type-rules.js";
 import { formatPath, parsePath } from "../../formats/variant/path-syntax.js";
+import { constantText, toArray } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
-import { elementAt, toArray } from "../arrays.js";
-import { badArgument, type Family, type FunctionDefinition } from "../definition.js";
-import { bigint } from "../kernel-call.js";
-import { scalar } from "../scalar.js";
-import { constantText } from "./epoch.js";
+import { elementAt } from "../containers.js";
+import { type Bind, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import { sameAs, scalar } from "../scalar.js";
 
 /** In an aggregate's input, a call of this stands for every element of its array in turn. */
 export const EACH_ELEMENT = "each_element";
-
-const ONE = bigint(1);
 
 /** An expression with the same elements that is cheaper to read: what `arrayToMV` was given. */
 export function elementSource(array: Expr): Expr {
@@ -42,7 +39,7 @@ function forEachType(
   syntax: string,
   summary: string,
   example: [sql: string, result: unknown],
-  bind: FunctionDefinition["bind"],
+  bind: Bind,
 ): FunctionDefinition {
   const [name] = syntax.split("Int(");
   const aliases = ["Long", "Float", "Double", "String"].map((type) => name + type);
@@ -74,14 +71,12 @@ export const pinotArrays: Family = {
           arrayType(elementType(array.type)),
         ),
     ),
-    scalar("arrayAverage(array)", "As `array_avg`.", ["arrayAverage(ARRAY[1, 2])", 1.5], (args, { apply }) =>
-      apply("array_avg", args),
-    ),
+    scalar("arrayAverage(array)", "As `array_avg`.", ["arrayAverage(ARRAY[1, 2])", 1.5], sameAs("array_avg")),
     forEachType(
       "arrayContainsInt(array, a)",
       "As `array_contains`.",
       ["arrayContainsInt(ARRAY[1], 2)", false],
-      (args, { apply }) => apply("array_contains", args),
+      sameAs("array_contains"),
     ),
     forEachType(
       "arrayElementAtInt(array, place)",
@@ -113,8 +108,8 @@ export const pinotArrays: Family = {
         const steps = parsePath(parent).map((step) =>
           typeof step === "string" ? `['${step}']` : formatPath([step]).slice(1),
         );
-        const [before, after] = [`$${steps.join("")}['`, "']"].map((text) => literal(VARCHAR, text));
-        const keys = apply("json_keys", [json, literal(VARCHAR, parent)]);
+        const [before, after] = [`$${steps.join("")}['`, "']"].map((text) => textLiteral(text));
+        const keys = apply("json_keys", [json, textLiteral(parent)]);
         return lambda("map", [keys], [], (key) => apply("concat", [before, key, after]), arrayType);
       },
     ),

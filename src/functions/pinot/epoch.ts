@@ -1,12 +1,15 @@
 // Pinot's times are milliseconds from the epoch. These turn them into the wall-clock times that our kernels take, and back.
+
 import { validateTimeZone } from "../../core/time-zone.js";
-import { BIGINT, DATETIME, isDynamic, VARCHAR } from "../../core/types.js";
+import { BIGINT, DATETIME, isDynamic } from "../../core/types.js";
+import { choice } from "../../expr/choice.js";
 import { cast, toBigint } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
-import { literal, textOf } from "../../expr/literals.js";
+import { textLiteral } from "../../expr/literals.js";
 import { isInstant } from "../../expr/type-rules.js";
+import { constantText } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
-import { isNull, not } from "../comparison.js";
+import { isPresent } from "../comparison.js";
 import { badArgument } from "../definition.js";
 import { bigint } from "../kernel-call.js";
 
@@ -30,12 +33,6 @@ export function nanosOf(unit: string): bigint {
   throw badArgument(`The unit must be one of ${[...JAVA_UNITS.keys()].join(", ")}, and is ${JSON.stringify(unit)}`);
 }
 
-export function constantText(input: Expr, what: string): string {
-  const text = textOf(input);
-  if (text === undefined) throw badArgument(`${what} must be constant text`);
-  return text;
-}
-
 export function checkedZone(zone: string): string {
   const name = zone.replace(/^(?:GMT|UTC)(?=[+-])/, "").replace(/^([+-]\d\d)(\d\d)$/, "$1:$2");
   if (name !== UTC) validateTimeZone(name);
@@ -52,7 +49,7 @@ export function toEpoch(input: Expr): Expr {
   if (isInstant(input.type)) return ofTime();
   const number = toBigint(input);
   if (!isDynamic(input.type) && input.type.kind !== "VARCHAR") return number;
-  return { kind: "case", type: BIGINT, args: [not(isNull(number)), number, ofTime()] };
+  return choice(isPresent(number), number, ofTime());
 }
 
 /** From counts of one length to counts of another. As in Java, what is left over is cut toward zero. */
@@ -70,11 +67,11 @@ export function bucketed(count: Expr, step: Expr): Expr {
 
 export function wallTime(millis: Expr, zone = UTC): Expr {
   const time = call("*", DATETIME, [millis, bigint(1000)]);
-  return zone === UTC ? time : call("from_utc", DATETIME, [time, literal(VARCHAR, zone)]);
+  return zone === UTC ? time : call("from_utc", DATETIME, [time, textLiteral(zone)]);
 }
 
 /** The inverse of `wallTime`. */
 export function millisAt(time: Expr, zone = UTC): Expr {
-  const utc = zone === UTC ? time : call("to_utc", DATETIME, [time, literal(VARCHAR, zone)]);
+  const utc = zone === UTC ? time : call("to_utc", DATETIME, [time, textLiteral(zone)]);
   return call("div", BIGINT, [utc, bigint(1000)]);
 }

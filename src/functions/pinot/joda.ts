@@ -1,8 +1,9 @@
 // Joda's patterns, as formats for the kernels that print and read times.
+
 import { BIGINT, DATETIME, VARCHAR } from "../../core/types.js";
 import { toText } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
-import { literal } from "../../expr/literals.js";
+import { textLiteral } from "../../expr/literals.js";
 import { JodaField } from "../abi.js";
 import { badArgument } from "../definition.js";
 import { bigint } from "../kernel-call.js";
@@ -47,7 +48,7 @@ function translate(pattern: string, zone: string): { format: Expr; hasOffset: bo
     hasOffset ||= letter === "Z";
     return choices[Math.min(run.length, choices.length) - 1];
   });
-  return { format: literal(VARCHAR, format), hasOffset };
+  return { format: textLiteral(format), hasOffset };
 }
 
 export function printMillis(millis: Expr, pattern: string, zone: string): Expr {

@@ -5,9 +5,9 @@ import { cast } from "../../expr/coerce.js";
 import { type Expr, path } from "../../expr/expression.js";
 import { isNullLiteral } from "../../expr/literals.js";
 import { PINOT_DECIMAL } from "../../sql/parse-type.js";
+import { constantText } from "../arguments.js";
 import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
-import { scalar } from "../scalar.js";
-import { constantText } from "./epoch.js";
+import { sameAs, scalar } from "../scalar.js";
 import { pinotCast } from "./operators.js";
 
 const TYPES: ReadonlyMap<string, SqlType> = new Map([
@@ -75,13 +75,13 @@ export const pinotJson: Family = {
       "jsonPathExists(json, path)",
       "As `json_exists`.",
       [`jsonPathExists('{}', '$.a')`, false],
-      (args, { apply }) => apply("json_exists", args),
+      sameAs("json_exists"),
     ),
     scalar(
       "jsonFormat(value)",
       "As `to_json_string`.",
       [`jsonFormat(parse_json('{"a": [1]}'))`, '{"a":[1]}'],
-      (args, { apply }) => apply("to_json_string", args),
+      sameAs("to_json_string"),
       ["toJsonMapStr"],
     ),
   ],

@@ -1,18 +1,18 @@
 // What Pinot's dialect changes in operators and CAST: a time and its epoch milliseconds stand for each other.
+
 import { BIGINT, DATETIME, DOUBLE, isDynamic, isInteger, isNumeric, type SqlType } from "../../core/types.js";
+import { choice } from "../../expr/choice.js";
 import { cast, toBigint, toNumber } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
 import { textOf } from "../../expr/literals.js";
 import { isInstant } from "../../expr/type-rules.js";
 import { arithmetic } from "../arithmetic.js";
 import { FULL_DATE } from "../comparable.js";
-import { isNull, not } from "../comparison.js";
-import { ANY_NUMBER, type Family, type FunctionDefinition } from "../definition.js";
+import { isPresent } from "../comparison.js";
+import { ANY_NUMBER, type Bind, type Family, type FunctionDefinition } from "../definition.js";
 import { bigint, byKernel } from "../kernel-call.js";
 import { scalar } from "../scalar.js";
 import { bucketed, toEpoch } from "./epoch.js";
-
-type Bind = FunctionDefinition["bind"];
 
 export function pinotCast(input: Expr, type: SqlType): Expr {
   if (isInstant(input.type) && isNumeric(type)) return cast(toEpoch(input), type);
@@ -20,7 +20,7 @@ export function pinotCast(input: Expr, type: SqlType): Expr {
   if (!isInstant(type) || !(mayBeNumber || isNumeric(input.type))) return cast(input, type);
   const millis = toBigint(input);
   const time = cast(call("to_datetime", DATETIME, [millis, bigint(3)]), type);
-  return mayBeNumber ? { kind: "case", type, args: [not(isNull(millis)), time, cast(input, type)] } : time;
+  return mayBeNumber ? choice(isPresent(millis), time, cast(input, type)) : time;
 }
 
 /** Constants take the form of the column, which stays bare so that statistics and indexes can serve the test. */
@@ -37,7 +37,7 @@ function comparing(name: string): Bind {
 }
 
 /** A number that is written with a fraction is a DOUBLE, unless it meets a DECIMAL column. */
-function computing(operator: Parameters<typeof arithmetic>[0]): Bind {
+function overEpochs(operator: Parameters<typeof arithmetic>[0]): Bind {
   return (args) => {
     const isExact = args.some(({ kind, type }) => type.kind === "DECIMAL" && kind !== "literal");
     return args
@@ -72,14 +72,14 @@ export const pinotOperators: Family = {
     comparison([">", "greaterThan"], false),
     comparison([">=", "greaterThanOrEqual"], true),
     comparison(["in"], true),
-    scalar("add(a, b, …)", "The sum.", ["add(1, 2, 0.5)", 3.5], computing("+"), ["plus", "+"]),
-    scalar("sub(a, b)", "The difference.", ["DATE '1970-01-02' - fromEpochHours(23)", 3600000], computing("-"), [
+    scalar("add(a, b, …)", "The sum.", ["add(1, 2, 0.5)", 3.5], overEpochs("+"), ["plus", "+"]),
+    scalar("sub(a, b)", "The difference.", ["DATE '1970-01-02' - fromEpochHours(23)", 3600000], overEpochs("-"), [
       "minus",
       "-",
     ]),
-    scalar("mult(a, b, …)", "The product.", ["mult(2, 3, 4)", 24], computing("*"), ["times", "*"]),
-    scalar("divide(a, b)", "The quotient. Also `div(a, b)`.", ["div(7.0, 2)", 3.5], computing("/"), ["/"]),
-    scalar("mod(a, b)", "The remainder, with the sign of `a`.", ["mod(7.5, 2)", 1.5], computing("mod")),
+    scalar("mult(a, b, …)", "The product.", ["mult(2, 3, 4)", 24], overEpochs("*"), ["times", "*"]),
+    scalar("divide(a, b)", "The quotient. Also `div(a, b)`.", ["div(7.0, 2)", 3.5], overEpochs("/"), ["/"]),
+    scalar("mod(a, b)", "The remainder, with the sign of `a`.", ["mod(7.5, 2)", 1.5], overEpochs("mod")),
     scalar("intDiv(a, b)", "The quotient, rounded down.", ["intDiv(-7, 2)", -4], (args, { apply }) =>
       args.every(({ type }) => isInteger(type))
         ? call("floor_div", BIGINT, args.map(toBigint))

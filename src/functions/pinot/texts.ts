@@ -1,24 +1,15 @@
-import { INT, VARCHAR } from "../../core/types.js";
+import { INT } from "../../core/types.js";
 import { cast, toBigint, toText } from "../../expr/coerce.js";
 import type { Expr } from "../../expr/expression.js";
-import { literal, NULL_LITERAL, textOf } from "../../expr/literals.js";
+import { NULL_LITERAL, ONE, textLiteral, textOf, ZERO } from "../../expr/literals.js";
+import { constantText } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
-import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import { type Bind, type BindContext, badArgument, type Family } from "../definition.js";
 import { bigint } from "../kernel-call.js";
-import { scalar } from "../scalar.js";
-import { constantText } from "./epoch.js";
-
-type Bind = FunctionDefinition["bind"];
-
-const [ZERO, ONE] = [bigint(0), bigint(1)];
-const text = (value: string): Expr => literal(VARCHAR, value);
-
-function sameAs(name: string): Bind {
-  return (args, { apply }) => apply(name, args);
-}
+import { sameAs, scalar } from "../scalar.js";
 
 /** `whenTrue` or `otherwise`, and NULL if the condition is. A constant condition leaves no CASE behind. */
-export function either(condition: Expr, whenTrue: Expr, otherwise: Expr, { apply, fold }: BindContext): Expr {
+function branch(condition: Expr, whenTrue: Expr, otherwise: Expr, { apply, fold }: BindContext): Expr {
   const known = fold(condition);
   if (known.kind === "literal" && known.value !== null) return known.value === "1" ? whenTrue : otherwise;
   return apply("case", [known, whenTrue, apply("not", [known]), otherwise, NULL_LITERAL]);
@@ -29,31 +20,36 @@ function substr([input, begin, end = bigint(-1)]: readonly Expr[], context: Bind
   const { apply } = context;
   const length = apply("char_length", [input]);
   const place = (index: Expr): Expr =>
-    either(apply("<", [index, ZERO]), apply("greatest", [arithmetic("+", length, index), ZERO]), index, context);
+    branch(apply("<", [index, ZERO]), apply("greatest", [arithmetic("+", length, index), ZERO]), index, context);
   const [from, to] = [begin, end].map((index) => place(toBigint(index)));
   const first = arithmetic("+", from, ONE);
   const part = apply("substr", [input, first, arithmetic("-", to, from)]);
-  return either(apply("=", [end, bigint(-1)]), apply("substr", [input, first]), part, context);
+  return branch(apply("=", [end, bigint(-1)]), apply("substr", [input, first]), part, context);
 }
 
 function splitPart([input, separator, written]: readonly Expr[], context: BindContext): Expr {
   const { apply } = context;
   const index = toBigint(written);
-  const place = either(apply("<", [index, ZERO]), index, arithmetic("+", index, ONE), context);
+  const place = branch(apply("<", [index, ZERO]), index, arithmetic("+", index, ONE), context);
   const part = apply("split_part", [input, separator, place]);
   const length = (of: Expr): Expr => apply("length", [of]);
   const separators = arithmetic(
     "div",
-    arithmetic("-", length(input), length(apply("replace", [input, separator, text("")]))),
+    arithmetic("-", length(input), length(apply("replace", [input, separator, textLiteral("")]))),
     length(separator),
   );
   const isBeyond = apply(">", [apply("abs", [place]), arithmetic("+", separators, ONE)]);
-  return either(apply("=", [part, text("")]), either(isBeyond, text("null"), part, context), part, context);
+  return branch(
+    apply("=", [part, textLiteral("")]),
+    branch(isBeyond, textLiteral("null"), part, context),
+    part,
+    context,
+  );
 }
 
 function padding(name: string): Bind {
   return (args, context) =>
-    either(
+    branch(
       context.apply("<", [context.apply("char_length", [args[0]]), args[1]]),
       context.apply(name, args),
       toText(args[0]),
@@ -62,17 +58,17 @@ function padding(name: string): Bind {
 }
 
 /** In Java a dot does not match a newline. */
-function javaRegex(pattern: Expr, flags = text("")): Expr {
+function javaRegex(pattern: Expr, flags: Expr = textLiteral("")): Expr {
   const written = constantText(flags, "The flags").toLowerCase();
   if (!/^[ic]?$/.test(written)) throw badArgument("The flag of a regular expression is 'i' or 'c'");
   const source = textOf(pattern);
-  return source === undefined ? pattern : text(`(?${written === "i" ? "i" : ""}-s)${source}`);
+  return source === undefined ? pattern : textLiteral(`(?${written === "i" ? "i" : ""}-s)${source}`);
 }
 
 /** From Java's `$1` and `\$` to RE2's `\1` and `$`. */
 function javaReplacement(replacement: Expr): Expr {
   const written = constantText(replacement, "A replacement");
-  return text(
+  return textLiteral(
     written.replace(/\$(\d)|\\([^\\])|\\\\/gs, (all, group?: string, plain?: string) =>
       group ? `\\${group}` : (plain ?? all),
     ),
@@ -128,11 +124,15 @@ export const pinotTexts: Family = {
     scalar("rpad(text, width [, padding])", "Never cuts the text.", ["rpad('a', 2, '.')", "a."], padding("rpad")),
     scalar("leftSubStr(text, count)", "As `left`.", ["leftSubStr('abc', 2)", "ab"], sameAs("left")),
     scalar("rightSubStr(text, count)", "As `right`.", ["rightSubStr('abc', 2)", "bc"], sameAs("right")),
-    scalar("contains(text, part)", "Whether the part is in it.", ["contains('abc', 'bc')", true], (args, { apply }) =>
-      apply(">", [apply("instr", args), ZERO]),
+    scalar(
+      "contains(text, part)",
+      "Whether the part is in it. For an ARRAY, `array_contains`.",
+      ["contains('abc', 'bc')", true],
+      (args, { apply }) =>
+        args[0].type.kind === "ARRAY" ? apply("array_contains", args) : apply(">", [apply("instr", args), ZERO]),
     ),
     scalar("remove(text, part)", "Without any `part`.", ["remove('a-b-', '-')", "ab"], (args, { apply }) =>
-      apply("replace", [...args, text("")]),
+      apply("replace", [...args, textLiteral("")]),
     ),
     scalar("strcmp(a, b)", "-1, 0 or 1.", ["strcmp('a', 'b')", -1], (args, { apply }) =>
       cast(arithmetic("-", apply(">", args.map(toText)), apply("<", args.map(toText))), INT, "strict"),
@@ -150,7 +150,7 @@ export const pinotTexts: Family = {
       ([input, pattern, group = ZERO, otherwise], context) => {
         const found = context.apply("regexp_extract", [input, javaRegex(pattern), group]);
         return otherwise
-          ? either(context.apply("regexp", [input, javaRegex(pattern)]), found, toText(otherwise), context)
+          ? branch(context.apply("regexp", [input, javaRegex(pattern)]), found, toText(otherwise), context)
           : found;
       },
     ),

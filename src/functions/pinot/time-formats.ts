@@ -1,8 +1,9 @@
 // The formats of Pinot's time columns, which `dateTimeConvert` takes too.
-import { DATETIME, VARCHAR } from "../../core/types.js";
+
+import { DATETIME } from "../../core/types.js";
 import { cast, toText } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
-import { literal } from "../../expr/literals.js";
+import { textLiteral } from "../../expr/literals.js";
 import { badArgument } from "../definition.js";
 import { checkedZone, MILLISECOND, nanosOf, rescaled, toEpoch, UTC } from "./epoch.js";
 import { printMillis, scanMillis } from "./joda.js";
@@ -33,7 +34,7 @@ export function parseTimeFormat(text: string): TimeFormat {
 
 /** Fails, with `reason` after the text, where text has given no `result`. */
 export function required(result: Expr, text: Expr, reason: string): Expr {
-  return call("required", result.type, [result, toText(text), literal(VARCHAR, reason)]);
+  return call("required", result.type, [result, toText(text), textLiteral(reason)]);
 }
 
 /** Epoch milliseconds. Text that does not fit the format is an error. */

@@ -1,31 +1,20 @@
-import { BIGINT, DATETIME, INT, VARCHAR } from "../../core/types.js";
+import { BIGINT, DATETIME, INT } from "../../core/types.js";
 import { cast, toBigint } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
 import type { Implementation } from "../../expr/implementation.js";
-import { literal, readLiteral } from "../../expr/literals.js";
+import { readLiteral, textLiteral } from "../../expr/literals.js";
 import { countSet, rowsOf, without } from "../../expr/masks.js";
 import { takeFlat } from "../../expr/vectors.js";
+import { constantText } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
 import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
 import { bigint, byKernel } from "../kernel-call.js";
 import { scalar } from "../scalar.js";
-import {
-  bucketed,
-  constantText,
-  MILLISECOND,
-  millisAt,
-  nanosOf,
-  rescaled,
-  toEpoch,
-  UTC,
-  wallTime,
-  zoneArgument,
-} from "./epoch.js";
+import { bucketed, MILLISECOND, millisAt, nanosOf, rescaled, toEpoch, UTC, wallTime, zoneArgument } from "./epoch.js";
 import { printMillis, scanMillis } from "./joda.js";
 import { pinotCast } from "./operators.js";
 import { lengthInNanos, millisFrom, millisTo, parseTimeFormat } from "./time-formats.js";
 
-const text = (value: string): Expr => literal(VARCHAR, value);
 const patternOf = (pattern: Expr): string => constantText(pattern, "A pattern");
 const unitArgument = (unit?: Expr): bigint => (unit ? nanosOf(constantText(unit, "A unit")) : MILLISECOND);
 
@@ -61,7 +50,7 @@ function dateTimeConvert([time, from, to, granularity, zone]: readonly Expr[], {
   const clock = zone ? zoneArgument(zone) : "zone" in output ? output.zone : undefined;
   if (!clock) return millisTo(bucketed(millis, bigint(step)), output);
   const wall = wallTime(millis, clock);
-  const start = apply("date_trunc", [text(ENCLOSING[unit.toUpperCase()] ?? "second"), wall]);
+  const start = apply("date_trunc", [textLiteral(ENCLOSING[unit.toUpperCase()] ?? "second"), wall]);
   const passed = bucketed(call("-", BIGINT, [wall, start]), bigint(step * 1000n));
   return millisTo(millisAt(call("+", DATETIME, [start, passed]), clock), output);
 }
@@ -125,10 +114,13 @@ function part([name, ...aliases]: string[], of: string, summary: string, result:
     [`${name}(1709210096789, 'Asia/Kolkata')`, result],
     ([millis, zone], { apply }) => {
       const wall = wallTime(toEpoch(millis), zoneArgument(zone));
-      if (of === "%x") return cast(apply("date_format", [wall, text(of)]), INT);
+      if (of === "%x") return cast(apply("date_format", [wall, textLiteral(of)]), INT);
       if (of === "dayofweek") return apply(of, [call("-", DATETIME, [wall, bigint(86_400e6)])]);
       if (of !== "millisecond") return apply(of, [wall]);
-      return call("div", INT, [call("-", BIGINT, [wall, apply("date_trunc", [text("second"), wall])]), bigint(1000)]);
+      return call("div", INT, [
+        call("-", BIGINT, [wall, apply("date_trunc", [textLiteral("second"), wall])]),
+        bigint(1000),
+      ]);
     },
     aliases,
   );
@@ -182,7 +174,8 @@ export const pinotTimes: Family = {
       "toIso8601(ms)",
       "Text, in UTC.",
       ["toIso8601(1709210096789)", "2024-02-29T12:34:56.789Z"],
-      ([millis], { apply }) => apply("replace", [millisTo(toEpoch(millis), { zone: UTC }), text(".000"), text("")]),
+      ([millis], { apply }) =>
+        apply("replace", [millisTo(toEpoch(millis), { zone: UTC }), textLiteral(".000"), textLiteral("")]),
     ),
     scalar("fromIso8601(text)", "Reads ISO 8601 text.", ["fromIso8601('1970-01-01T01:00:02+01:00')", 2000], ([input]) =>
       millisFrom(input, { zone: UTC }),
@@ -233,7 +226,7 @@ export const pinotTimes: Family = {
         const period = constantText(width, "A width")
           .replace(/^(\d+d)?(?=.)/i, "P$1T")
           .replace(/T$/, "");
-        const [size, start] = [durationMillis(text(period)), toEpoch(origin)];
+        const [size, start] = [durationMillis(textLiteral(period)), toEpoch(origin)];
         const bins = call("floor_div", BIGINT, [arithmetic("-", toEpoch(time), start), size]);
         return pinotCast(arithmetic("+", start, arithmetic("*", bins, size)), DATETIME);
       },

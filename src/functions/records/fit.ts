@@ -1,15 +1,15 @@
 // The conversion that a value undergoes on its way into a column. It gives NULL where CAST would round or cut.
+
 import type { Arena } from "../../core/arena.js";
-import { type Field, isDynamic, type SqlType, VARCHAR, VARIANT } from "../../core/types.js";
+import { type Field, isDynamic, type SqlType, VARIANT } from "../../core/types.js";
 import type { Address, Flat } from "../../core/vector.js";
 import { cast } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
 import type { Invocation } from "../../expr/implementation.js";
-import { literal } from "../../expr/literals.js";
+import { textLiteral } from "../../expr/literals.js";
 import { isNested } from "../../expr/type-rules.js";
-import { buildVariants } from "../../formats/variant/builder.js";
 import { scalarArguments } from "../../formats/variant/columns.js";
-import { bigint, withKernelCall } from "../kernel-call.js";
+import { bigint, build, withKernelCall } from "../kernel-call.js";
 import { FitRule, NestedKind } from "./abi.js";
 
 export interface FitRules {
@@ -27,7 +27,7 @@ const NESTED_KINDS = { ARRAY: NestedKind.Array, MAP: NestedKind.Map, STRUCT: Nes
 /** `type` is neither VARIANT nor JSON. */
 export function fit(value: Expr, type: SqlType, { isPinot, maxLength = 0, cutsText, separator = "" }: FitRules): Expr {
   const flags = (isPinot ? FitRule.Pinot : 0) | (cutsText ? FitRule.CutsText : 0);
-  return call("fit", type, [cast(value, VARIANT), bigint(flags), bigint(maxLength), literal(VARCHAR, separator)]);
+  return call("fit", type, [cast(value, VARIANT), bigint(flags), bigint(maxLength), textLiteral(separator)]);
 }
 
 function partsOf(type: SqlType): readonly Field[] {
@@ -53,17 +53,10 @@ function writeTargets(arena: Arena, fields: readonly Field[]): Address {
   return arena.copyIn(new Uint8Array(Uint32Array.from(words).buffer));
 }
 
-/** Rows that a kernel adds to a builder, from a call's operands. */
-export function builtByKernel(call: Invocation, fill: (address: Address, builder: Address) => void): Flat {
-  return buildVariants(call.arena, call.type, (builder) =>
-    withKernelCall(call, (address) => fill(address, builder), 0),
-  );
-}
-
 export function runFit(call: Invocation): Flat {
   const { kernels, type } = call;
   const target = call.once((arena) => writeTargets(arena, [{ name: "", type }]));
   return isNested(type)
-    ? builtByKernel(call, (address, builder) => kernels.fitNestedRows(address, target, builder))
+    ? build(call, (_, address, builder) => kernels.fitNestedRows(address, target, builder), 0)
     : withKernelCall(call, (address) => kernels.fitScalarRows(address, target));
 }

@@ -1,4 +1,5 @@
 // What turns records into rows. SQL has no names for these.
+
 import { VarietalError } from "../../core/errors.js";
 import { type SqlType, VARCHAR } from "../../core/types.js";
 import { allNull, type Flat } from "../../core/vector.js";
@@ -8,8 +9,8 @@ import type { Implementation } from "../../expr/implementation.js";
 import { literal, literalVector } from "../../expr/literals.js";
 import { concatenate, flatten, sequence } from "../../expr/vectors.js";
 import type { Family } from "../definition.js";
-import { byKernel } from "../kernel-call.js";
-import { builtByKernel, runFit } from "./fit.js";
+import { build, byKernel } from "../kernel-call.js";
+import { runFit } from "./fit.js";
 
 /** Finds the rows in which an expression fails, by halving. They are NULL; or, for `reasons`, all others are. */
 function catching(gives: "values" | "reasons"): Implementation {
@@ -39,7 +40,10 @@ export const records: Pick<Family, "implementations"> = {
     record_index: byKernel("recordIndexes"),
     record_field: byKernel("recordFields"),
     record_rest: byKernel("recordRests"),
-    record_with: { handlesNulls: true, run: (call) => builtByKernel(call, call.kernels.recordsWith) },
+    record_with: {
+      handlesNulls: true,
+      run: (call) => build(call, (kernels, address, builder) => kernels.recordsWith(address, builder), 0),
+    },
     unless_failing: catching("values"),
     failure_of: catching("reasons"),
   },

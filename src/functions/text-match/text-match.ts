@@ -2,9 +2,10 @@ import { BOOLEAN, layoutOf, VARCHAR, VARIANT } from "../../core/types.js";
 import { toText } from "../../expr/coerce.js";
 import { call, type Expr, loosened } from "../../expr/expression.js";
 import type { Implementation } from "../../expr/implementation.js";
-import { isNullLiteral, literal, textOf } from "../../expr/literals.js";
+import { isNullLiteral, literal, textLiteral, textOf } from "../../expr/literals.js";
 import { isBoxed } from "../../expr/vectors.js";
 import { convertVariants } from "../../formats/variant/convert.js";
+import { constantText } from "../arguments.js";
 import { type BindContext, badArgument, type Folding } from "../definition.js";
 import { byKernel, computing } from "../kernel-call.js";
 import { TOUCHING } from "./abi.js";
@@ -32,12 +33,6 @@ export function searchableText(input: Expr, caseSensitive = false): Expr {
   return caseSensitive ? text : call("fold_case", VARCHAR, [text]);
 }
 
-export function constantText(expr: Expr, what: string): string {
-  const text = textOf(expr);
-  if (text === undefined) throw badArgument(`${what} must be constant text or a parameter`);
-  return text;
-}
-
 function analysisOf(settings: TextSettings, optionsText: string, context: Folding): Analysis {
   const { addedStopWords = [], removedStopWords = [] } = settings;
   let { caseSensitive = false, needsAll = false } = settings;
@@ -52,7 +47,7 @@ function analysisOf(settings: TextSettings, optionsText: string, context: Foldin
       throw badArgument(`text_match does not take the option ${option.trim()}`, hint);
     }
   }
-  const folded = (text: string): Expr => searchableText(literal(VARCHAR, text), caseSensitive);
+  const folded = (text: string): Expr => searchableText(textLiteral(text), caseSensitive);
   const fold = (text: string): string => textOf(context.fold(folded(text))) ?? "";
   const split = (text: string): string[][] => {
     const listed = textOf(context.fold(call("list_words", VARCHAR, [folded(text)])));
@@ -69,7 +64,7 @@ export function bindTextMatch([input, query, options]: readonly Expr[], context:
   const analysis = analysisOf(context.textSettingsOf?.(input) ?? {}, optionsText, context);
   const parsed = parseTextQuery(constantText(query, "The query of text_match"), analysis);
   const text = searchableText(input, analysis.caseSensitive);
-  return call(TEXT_MATCH, BOOLEAN, [text, literal(VARCHAR, JSON.stringify(parsed))]);
+  return call(TEXT_MATCH, BOOLEAN, [text, textLiteral(JSON.stringify(parsed))]);
 }
 
 const printValues = byKernel("variantSearchableText");

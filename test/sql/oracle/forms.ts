@@ -56,6 +56,8 @@ export const SCALARS: Record<Result, readonly string[]> = {
       {year|quarter|month|day|dayofyear|weekofyear}($date)
       {year|month|day|hour|minute|second}($time)
       dayofweek($time) => (dayofweek($0) + 1)
+      date_part({'year'|'isoyear'|'quarter'|'month'|'week'|'day'|'dow'|'isodow'|'doy'|'hour'|'second'}, $time)
+      yearweek($date, 3) => yearweek($0)
       datediff($date, $time) => date_diff('day', $1::DATE, $0)
       timestampdiff({DAY|HOUR}, $time, $time) => date_sub('$0', $1, $2)
       array_length($list)
@@ -97,6 +99,7 @@ export const SCALARS: Record<Result, readonly string[]> = {
     {ln|log2|log10}(abs($dbl) + 1)
     pow(@dbl, {0|2|3})
     CAST($dec AS DOUBLE)
+    EXTRACT(epoch FROM $time)
   `),
   text: [
     ...choices("text"),
@@ -116,7 +119,11 @@ export const SCALARS: Record<Result, readonly string[]> = {
       translate($text, 'aé', 'ü')
       regexp_replace($text, {'[a-c]+'|'^.'|'é.?'}, '_') => regexp_replace($0, $1, '_', 'g')
       regexp_extract($text, '(.)(b?)', {0|1|2})
-      CAST({$int|$bool|$date|@dec} AS VARCHAR)
+      CAST({$int|$bool|$date} AS VARCHAR)
+      CAST(CAST(@dec AS DECIMAL(38,3)) AS VARCHAR)
+      bin($int) => bin($0::BIGINT)
+      to_base64($text) => to_base64(encode($0))
+      unhex(hex($text)) => $0
       date_format($time, {'%Y-%m-%d %H'|'%j %a %b'|'%y %p %f'}) => strftime($0, $1)
       {dayname|monthname}($date)
     `),
@@ -134,6 +141,8 @@ export const SCALARS: Record<Result, readonly string[]> = {
       ($text REGEXP {'^a'|'[0-9]$'|'^.$'|'b+c?'}) => regexp_matches($0, $1)
       {starts_with|ends_with}($text, @text)
       array_contains($list, #int)
+      arrays_overlap($list, [1, 2]) => list_has_any($0, [1, 2])
+      array_contains_all($list, [1, 2]) => list_has_all($0, [1, 2])
       ((@int, @text) {=|!=} (@int, @text)) => (($0 = $3 AND $1 = $4) $2 TRUE)
     `),
   ],
@@ -162,6 +171,8 @@ export const SCALARS: Record<Result, readonly string[]> = {
     [@int, $int]
     array_map(x -> x + @int, $list) => list_transform($1, lambda x: x::BIGINT + $0)
     array_filter(x -> x > @int, $list) => list_filter($1, lambda x: x > $0)
+    reverse($list) => list_reverse($0)
+    array_slice($list, 2, 2) => ($0)[2:3]
     array_sort($list) => list_sort($0, 'ASC', 'NULLS FIRST')
   `),
 };

@@ -21,6 +21,9 @@ const ANY_TABLES = [...SMALL_TABLES, ...SMALL_TABLES.map(() => "large")];
 const DIRECTIONS = ["", " DESC", " NULLS LAST", " DESC NULLS FIRST"];
 const JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"];
 
+/** The aggregates that docs/sql.md lets a subquery tie to the outer row only by equalities. */
+const NEEDS_EQUALITIES = /stddev|percentile|_by/;
+
 export const SHAPES = [
   "projection",
   "overflow",
@@ -125,10 +128,10 @@ export class Queries {
     const make = (): Typed => {
       const inner = this.#table(SMALL_TABLES);
       const kind = random.pick(KEY_KINDS);
-      const tie = random.oneIn(4) ? inner.scope.of("bool") : this.#tie(scope, inner.scope);
+      const [total, form] = random.pick(FRAME_AGGREGATES.filter(([, each]) => !each.includes("CASE")));
+      const tie = random.oneIn(4) ? inner.scope.of("bool") : this.#tie(scope, inner.scope, NEEDS_EQUALITIES.test(form));
       const rows = sql`FROM ${inner.from} WHERE ${tie}${random.oneIn(3) ? sql` AND ${inner.scope.of("bool", 1)}` : ""}`;
       const [own, their] = [scope.of(kind, random.below(2)), inner.scope.of(kind, random.below(2))];
-      const [total, form] = random.pick(FRAME_AGGREGATES.filter(([, each]) => !each.includes("CASE")));
       return random.pick<Typed>([
         { kind: "bool", text: sql`${random.pick(["", "NOT "])}EXISTS (SELECT 1 ${rows})` },
         { kind: "bool", text: sql`(${own} ${random.pick(["IN", "NOT IN"])} (SELECT ${their} ${rows}))` },
@@ -260,13 +263,13 @@ export class Queries {
   }
 
   /** A condition between two sources. */
-  #tie(a: Expressions, b: Expressions): Text {
+  #tie(a: Expressions, b: Expressions, isEquality = false): Text {
     const { random } = this;
     const kind = random.pick(KEY_KINDS);
     const other = { int: "dec", dbl: "int", date: "time" }[kind as string] as Kind | undefined;
-    const operator = random.pick(["=", "=", "=", "=", "=", "<", "!=", "IS NOT DISTINCT FROM"]);
+    const operator = isEquality ? "=" : random.pick(["=", "=", "=", "=", "=", "<", "!=", "IS NOT DISTINCT FROM"]);
     const tie = sql`(${a.of(kind, Number(random.oneIn(4)))} ${operator} ${b.of(other && random.oneIn(4) ? other : kind, Number(random.oneIn(4)))})`;
-    return random.oneIn(5) ? sql`(${tie} ${random.pick(["AND", "AND", "OR"])} ${this.#tie(a, b)})` : tie;
+    return !isEquality && random.oneIn(5) ? sql`(${tie} ${random.pick(["AND", "AND", "OR"])} ${this.#tie(a, b)})` : tie;
   }
 
   #value(scope: Expressions, kind: Result, depth: number): Typed {
