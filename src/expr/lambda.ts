@@ -70,7 +70,8 @@ export function compileLists(array: Expr, compile: Compile): ReadLists {
 export function compileLambda(expr: LambdaExpr, compile: Compile): Evaluate {
   const { args, params, fold, type } = expr;
   if (fold === "shared") {
-    const [body, value] = args.map((arg) => compile(arg));
+    const body = compile(args[0]);
+    const value = compile(args[1]);
     return (batch) => body(withShared(batch, params[0], value));
   }
   const met = { count: 0 };

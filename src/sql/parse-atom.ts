@@ -1,4 +1,5 @@
 // The expressions that no operator makes: literals, names, CASE, CAST, INTERVAL and subqueries.
+import { parseQueryInParentheses } from "./parse-query.js";
 import type { Cursor } from "./cursor.js";
 import { call, node } from "./nodes.js";
 import { parseCall } from "./parse-call.js";
@@ -42,7 +43,7 @@ export function parseSubquery(
   operand?: Expression,
   comparison?: Subquery["comparison"],
 ): Expression {
-  const query = cursor.parenthesized(() => parseQuery(cursor));
+  const query = parseQueryInParentheses(cursor);
   const subquery = { kind: "subquery", use, query, operand, comparison, ...cursor.spanFrom(start) } as const;
   cursor.subqueries.push(subquery);
   return subquery;

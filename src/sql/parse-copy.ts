@@ -1,3 +1,4 @@
+import { parseQueryInParentheses } from "./parse-query.js";
 import type { Cursor } from "./cursor.js";
 import { parseAtom } from "./parse-atom.js";
 import { parseQuery, selectAll } from "./parse-query.js";
@@ -20,7 +21,7 @@ function seesPath(cursor: Cursor): boolean {
 }
 
 function parseSource(cursor: Cursor): Query {
-  if (cursor.sees("(")) return cursor.parenthesized(() => parseQuery(cursor));
+  if (cursor.sees("(")) return parseQueryInParentheses(cursor);
   if (!seesPath(cursor)) cursor.expected("a query in parentheses or a quoted path");
   const path = parseAtom(cursor);
   return selectAll({ kind: "files", properties: new Map([["path", path]]), start: path.start, end: path.end });

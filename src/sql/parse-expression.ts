@@ -61,8 +61,14 @@ export function parseExpression(cursor: Cursor, floor: Binding = Binding.None): 
   return left;
 }
 
+/** Parentheses nest a thousand deep, and `cursor.list` would take four more frames of the stack for each. */
 export function parseExpressionList(cursor: Cursor): Expression[] {
-  return cursor.list(() => parseExpression(cursor));
+  const items: Expression[] = [];
+  cursor.expect("(");
+  do items.push(parseExpression(cursor));
+  while (cursor.accept(","));
+  cursor.expect(")");
+  return items;
 }
 
 function parseInfix(cursor: Cursor, left: Expression, start: number, floor: Binding): Expression | undefined {

@@ -1,5 +1,6 @@
 // The tables of a FROM clause, and how they are joined.
 
+import { parseQueryInParentheses } from "./parse-query.js";
 import type { Cursor } from "./cursor.js";
 import { parseAtom } from "./parse-atom.js";
 import { parseExpression, parseExpressionList } from "./parse-expression.js";
@@ -111,7 +112,7 @@ function parseTableBody(cursor: Cursor): TableBody {
   if (kind === "string" || kind === "parameter") {
     return { kind: "files", properties: new Map([["path", parseAtom(cursor)]]) };
   }
-  if (cursor.sees("(")) return { kind: "subquery", query: cursor.parenthesized(() => parseQuery(cursor)) };
+  if (cursor.sees("(")) return { kind: "subquery", query: parseQueryInParentheses(cursor) };
   if (cursor.accept("TABLE", "(")) {
     cursor.enter();
     const body = parseTableBody(cursor);

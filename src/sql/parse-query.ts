@@ -40,6 +40,13 @@ export function parseQuery(cursor: Cursor): Query {
   return { ...query, ...ending, commonTables, subqueries };
 }
 
+export function parseQueryInParentheses(cursor: Cursor): Query {
+  cursor.expect("(");
+  const query = parseQuery(cursor);
+  cursor.expect(")");
+  return query;
+}
+
 function parseOrderAndLimit(cursor: Cursor): Pick<Query, "orderBy" | "limit" | "offset"> {
   const orderBy = parseOrderBy(cursor);
   const limit = parseClause(cursor, "LIMIT");
@@ -78,15 +85,16 @@ function parseSetOperations(cursor: Cursor, isIntersection: boolean): Query {
 function parseOperand(cursor: Cursor): Query {
   const { start } = cursor.peek();
   if (cursor.sees("(")) {
-    const query = cursor.parenthesized(() => parseQuery(cursor));
+    const query = parseQueryInParentheses(cursor);
     return selectAll({ kind: "subquery", query, ...cursor.spanFrom(start) });
   }
   const subqueries: Cursor["subqueries"] = [];
-  const body = cursor.gathering(subqueries, () => {
-    if (!cursor.accept("VALUES")) return parseSelect(cursor);
-    const rows = cursor.commaSeparated(() => parseExpressionList(cursor));
-    return selectAll({ kind: "values", rows, ...cursor.spanFrom(start) }).body;
-  });
+  // Not through `cursor.gathering`, which would take more of the stack at every level.
+  const outer = cursor.subqueries;
+  cursor.subqueries = subqueries;
+  const rows = cursor.accept("VALUES") ? cursor.commaSeparated(() => parseExpressionList(cursor)) : undefined;
+  const body = rows ? selectAll({ kind: "values", rows, ...cursor.spanFrom(start) }).body : parseSelect(cursor);
+  cursor.subqueries = outer;
   return { kind: "query", commonTables: [], body, orderBy: [], subqueries };
 }
 
@@ -99,7 +107,7 @@ export function parseByClause<T>(cursor: Cursor, keyword: string, parseItem: () 
 function parseCommonTable(cursor: Cursor): CommonTable {
   const alias = { name: cursor.name("a name for the query"), columns: parseColumnNames(cursor) };
   cursor.expect("AS");
-  return { ...alias, query: cursor.parenthesized(() => parseQuery(cursor)) };
+  return { ...alias, query: parseQueryInParentheses(cursor) };
 }
 
 function parseSelect(cursor: Cursor): Select {
