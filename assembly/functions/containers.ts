@@ -86,28 +86,6 @@ export function chainArrays(address: usize, builderAddress: usize, depth: u32): 
   }
 }
 
-/** (array, place, count), where a negative place counts from the end; or with `reverses` (array), last first. */
-export function sliceArrays(address: usize, builderAddress: usize, reverses: bool): void {
-  const call = callAt(address);
-  const builder = changetype<VariantBuilder>(builderAddress);
-  for (let row: u32 = 0; row < call.count; row++) {
-    const slot = variantSlot(call.slot(0, row));
-    if (call.isNull(row) || !isOf(Basic.Array, slot.value)) {
-      builder.nullRow();
-      continue;
-    }
-    const length = <i64>entryCount(slot.value);
-    const place = reverses ? 1 : call.integer(1, row);
-    let index = place < 0 ? place + length : place - 1;
-    builder.beginArray();
-    for (let left = reverses ? length : call.integer(2, row); left > 0 && <u64>index < <u64>length; left--, index++) {
-      addPart(builder, entryValue(slot.value, <u32>(reverses ? left - 1 : index)), slot);
-    }
-    builder.endArray();
-    builder.endRow();
-  }
-}
-
 /** (object) as an array of its keys, or `withValues` of `[key, value]`. */
 export function listFields(address: usize, builderAddress: usize, withValues: bool): void {
   const call = callAt(address);

@@ -1,9 +1,10 @@
+import { notSupported } from "../core/errors.js";
 import { BIGINT, DOUBLE } from "../core/types.js";
 import type { Expr } from "../expr/expression.js";
 import { ONE, ZERO } from "../expr/literals.js";
 import { fractionOf, toDouble } from "./arguments.js";
 import { arithmetic } from "./arithmetic.js";
-import { type BindContext, type Family, type FunctionDefinition, notSupported } from "./definition.js";
+import type { BindContext, Family, FunctionDefinition } from "./definition.js";
 import { aggregation, type ShortExample } from "./scalar.js";
 
 function spread(

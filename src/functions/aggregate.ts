@@ -1,3 +1,4 @@
+import { notSupported } from "../core/errors.js";
 import { BIGINT, BOOLEAN, VARCHAR } from "../core/types.js";
 import { choice } from "../expr/choice.js";
 import { cast, toBoolean, toNumber, toText } from "../expr/coerce.js";
@@ -8,14 +9,7 @@ import { PAIR, sumType } from "../expr/type-rules.js";
 import { constantText } from "./arguments.js";
 import { arithmetic } from "./arithmetic.js";
 import { compare, isNull } from "./comparison.js";
-import {
-  ANY_NUMBER,
-  type BindContext,
-  type Family,
-  type FunctionDefinition,
-  invalidQuery,
-  notSupported,
-} from "./definition.js";
+import { ANY_NUMBER, type BindContext, type Family, type FunctionDefinition, invalidQuery } from "./definition.js";
 import { aggregation, sameAs } from "./scalar.js";
 
 function wideSum(number: Expr, { aggregate, distinct }: BindContext): Expr {

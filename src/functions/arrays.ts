@@ -2,16 +2,17 @@
 
 import * as types from "../core/types.js";
 import { BIGINT, BOOLEAN, INT, type SqlType, VARCHAR } from "../core/types.js";
+import { choice } from "../expr/choice.js";
 import { cast, toBigint, toNumber, toText, unify } from "../expr/coerce.js";
-import { call, type Expr, type Fold } from "../expr/expression.js";
-import { isNullLiteral, literal, ONE } from "../expr/literals.js";
+import { call, type Expr, type Fold, logical } from "../expr/expression.js";
+import { isNullLiteral, literal, ONE, ZERO } from "../expr/literals.js";
 import { arrayOf, arrayType, lambda } from "../expr/nested.js";
 import { elementType, sumType } from "../expr/type-rules.js";
 import { toArray } from "./arguments.js";
 import { arithmetic } from "./arithmetic.js";
 import { ARRAY_LAMBDAS } from "./array-lambdas.js";
 import { ARRAY_SETS, concatenated } from "./array-sets.js";
-import { compare, not } from "./comparison.js";
+import { compare, isPresent, not } from "./comparison.js";
 import { arrayLength, sameElements } from "./containers.js";
 import { ANY_NUMBER, type Bind, type BindContext, type Family } from "./definition.js";
 import { bigint } from "./kernel-call.js";
@@ -56,6 +57,26 @@ function summing(isRunning: boolean): Bind {
       (isRunning ? elementType(sum.type) : sum.type).kind === "LARGEINT" && elementType(array.type).kind !== "LARGEINT";
     return isNarrow ? cast(sum, isRunning ? arrayType(BIGINT) : BIGINT, "strict") : sum;
   };
+}
+
+export function reversedArray(array: Expr): Expr {
+  return lambda(
+    "sort",
+    [array, arrayLength(array)],
+    [],
+    (_, place) => arithmetic("-", ZERO, place),
+    sameElements(array),
+  );
+}
+
+function slice([input, offset, length]: readonly Expr[], { expand }: BindContext): Expr {
+  const [array, first, count] = [toArray(input), toBigint(offset), length ? toBigint(length) : bigint(2 ** 32)];
+  const size = arrayLength(array);
+  const start = expand("if(first < 0, size + first + 1, first)", { first, size });
+  const isWanted = (_: Expr, place: Expr): Expr =>
+    expand("start > 0 AND place >= start AND place - start < count", { start, place, count });
+  const kept = lambda("filter", [array, size], [array, first, count], isWanted, sameElements(array));
+  return choice(logical("and", [isPresent(first), isPresent(count)]), kept);
 }
 
 export const arrays: Family = {
@@ -127,10 +148,7 @@ export const arrays: Family = {
       "array_slice(array, place [, count])",
       "The elements from a place on. A negative one counts from the end.",
       ["array_slice([1, 2, 3, 4], -3, 2)", [2, 3]],
-      ([input, place, count = bigint(2 ** 32)]) => {
-        const array = toArray(input);
-        return call("array_slice", sameElements(array), [array, toBigint(place), toBigint(count)]);
-      },
+      slice,
     ),
     scalar(
       "array_concat(array, …)",

@@ -49,8 +49,6 @@ export const containers: Pick<Family, "implementations"> = {
     split: building((kernels, address, builder) => kernels.splitTexts(address, builder)),
     array_concat: building((kernels, address, builder) => kernels.chainArrays(address, builder, 0)),
     array_flatten: building((kernels, address, builder) => kernels.chainArrays(address, builder, 1)),
-    array_slice: building((kernels, address, builder) => kernels.sliceArrays(address, builder, false)),
-    array_reverse: building((kernels, address, builder) => kernels.sliceArrays(address, builder, true)),
     array_join: byKernel("joinArrays"),
     array_length: byKernel("arrayLengths"),
     element_from_0: computing(({ kernels }, address) => kernels.pickEntries(address, false, 0)),

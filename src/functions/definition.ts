@@ -138,7 +138,3 @@ export function badArgument(reason: string, hint?: string): VarietalError {
 export function invalidQuery(reason: string, hint?: string): VarietalError {
   return new VarietalError("INVALID_QUERY", reason, { hint });
 }
-
-export function notSupported(what: string, hint?: string): VarietalError {
-  return new VarietalError("UNSUPPORTED", `${what} is not supported`, { hint });
-}

@@ -1,9 +1,10 @@
+import { notSupported } from "../core/errors.js";
 import { BIGINT, INT, VARBINARY, VARCHAR } from "../core/types.js";
 import { toText } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
 import { integerOf } from "../expr/literals.js";
 import { toBytes } from "./arguments.js";
-import { type BindContext, type Family, notSupported } from "./definition.js";
+import type { BindContext, Family } from "./definition.js";
 import { byKernel, computing } from "./kernel-call.js";
 import { scalar } from "./scalar.js";
 

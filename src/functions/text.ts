@@ -5,6 +5,7 @@ import { textLiteral } from "../expr/literals.js";
 import { isNested } from "../expr/type-rules.js";
 import { TextEnd } from "./abi.js";
 import { toBytes } from "./arguments.js";
+import { reversedArray } from "./arrays.js";
 import type { Bind, BindContext, Family } from "./definition.js";
 import { bigint, byKernel, withKernelCall } from "./kernel-call.js";
 import { scalar } from "./scalar.js";
@@ -166,10 +167,7 @@ export const texts: Family = {
       "reverse(text)",
       "The characters, or an ARRAY's elements, last first.",
       ["reverse('größe')", "eßörg"],
-      ([input]) =>
-        input.type.kind === "ARRAY"
-          ? call("array_reverse", input.type, [input])
-          : call("reverse", VARCHAR, [toText(input)]),
+      ([input]) => (input.type.kind === "ARRAY" ? reversedArray(input) : call("reverse", VARCHAR, [toText(input)])),
     ),
     scalar(
       "split_part(text, delimiter, n)",

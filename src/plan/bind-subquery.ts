@@ -1,5 +1,6 @@
 // A subquery in an expression becomes a join. The conditions that tie it to the query around it become the join's.
 
+import { notSupported } from "../core/errors.js";
 import { BIGINT, BOOLEAN } from "../core/types.js";
 import { choice } from "../expr/choice.js";
 import { type ColumnId, call, column, type Expr, logical, mapColumns, path, summarize } from "../expr/expression.js";
@@ -8,7 +9,7 @@ import { arrayType } from "../expr/nested.js";
 import { PAIR } from "../expr/type-rules.js";
 import { comparable } from "../functions/comparable.js";
 import { compare, isNull, isPresent } from "../functions/comparison.js";
-import { invalidQuery, notSupported } from "../functions/definition.js";
+import { invalidQuery } from "../functions/definition.js";
 import type { ExpressionBody, Subquery } from "../sql/syntax.js";
 import type { Extensions } from "./extensions.js";
 import { Grouping } from "./grouping.js";

@@ -1,5 +1,5 @@
+import { notSupported } from "../core/errors.js";
 import { type Expr, summarize } from "../expr/expression.js";
-import { notSupported } from "../functions/definition.js";
 import type { Extensions } from "./extensions.js";
 import { definedIds, exprsOf, inputsOf, type JoinNode, join, mapInputs, ONE_ROW, type PlanNode } from "./plan.js";
 

@@ -1,11 +1,11 @@
 // A tie is a condition of a subquery that uses the outer query's columns. These move ties up and out of its plan.
 
 import type { VarietalError } from "../core/errors.js";
+import { notSupported } from "../core/errors.js";
 import { BIGINT } from "../core/types.js";
 import { type ColumnId, column, conjuncts, type Expr, logical, mapArgs, summarize } from "../expr/expression.js";
 import { literal } from "../expr/literals.js";
 import { compare } from "../functions/comparison.js";
-import { notSupported } from "../functions/definition.js";
 import { asJoinKey, usesOnly } from "./join-keys.js";
 import {
   type AggregateNode,

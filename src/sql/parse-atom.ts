@@ -1,12 +1,12 @@
 // The expressions that no operator makes: literals, names, CASE, CAST, INTERVAL and subqueries.
-import { parseQueryInParentheses } from "./parse-query.js";
+
 import type { Cursor } from "./cursor.js";
 import { call, node } from "./nodes.js";
 import { parseCall } from "./parse-call.js";
 import { Binding, parseExpression, parseExpressionList } from "./parse-expression.js";
 import { parseLookup } from "./parse-lookup.js";
 import { parseContainer } from "./parse-nested.js";
-import { parseQuery } from "./parse-query.js";
+import { parseQueryInParentheses } from "./parse-query.js";
 import { parseType } from "./parse-type.js";
 import { parseWordedCall } from "./parse-worded-call.js";
 import type { Branch, Expression, ExpressionBody, Subquery } from "./syntax.js";

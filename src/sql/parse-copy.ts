@@ -1,7 +1,6 @@
-import { parseQueryInParentheses } from "./parse-query.js";
 import type { Cursor } from "./cursor.js";
 import { parseAtom } from "./parse-atom.js";
-import { parseQuery, selectAll } from "./parse-query.js";
+import { parseQueryInParentheses, selectAll } from "./parse-query.js";
 import { parseProperties } from "./parse-table-parts.js";
 import type { Copy, Query } from "./syntax.js";
 

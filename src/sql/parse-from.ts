@@ -1,10 +1,9 @@
 // The tables of a FROM clause, and how they are joined.
 
-import { parseQueryInParentheses } from "./parse-query.js";
 import type { Cursor } from "./cursor.js";
 import { parseAtom } from "./parse-atom.js";
 import { parseExpression, parseExpressionList } from "./parse-expression.js";
-import { parseAliasName, parseQuery } from "./parse-query.js";
+import { parseAliasName, parseQueryInParentheses } from "./parse-query.js";
 import { parseColumnNames, parseProperties, parseTableName } from "./parse-table-parts.js";
 import type { Alias, AsOf, JoinSyntax, TableBody, TableFunction, TableReference } from "./syntax.js";
 
