@@ -4,7 +4,7 @@ import { namesIfListed } from "../catalog/catalog.js";
 import { findByType } from "../catalog/hybrid.js";
 import { type Catalogs, DEFAULT_CATALOG } from "../catalog/index.js";
 import type { ViewDefinition } from "../catalog/views.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import type { Execution } from "../exec/execution.js";
 import { openFiles } from "../exec/open-files.js";
@@ -142,8 +142,4 @@ export class StatementTables implements TableFinder {
       return scan(branch);
     }
   }
-}
-
-function hasCode(error: unknown, ...codes: VarietalError["code"][]): boolean {
-  return error instanceof VarietalError && codes.includes(error.code);
 }
