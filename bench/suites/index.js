@@ -1,5 +1,6 @@
 import { catalog } from "./catalog.js";
 import { cold } from "./cold.js";
+import { command } from "./command.js";
 import { formats } from "./formats.js";
 import { growth } from "./growth.js";
 import { indexes } from "./indexes.js";
@@ -43,6 +44,7 @@ export const SUITES = {
   footprint,
   indexes,
   growth,
+  command,
   server,
   fairness,
   clients,

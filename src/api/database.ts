@@ -2,6 +2,7 @@ import { Catalogs } from "../catalog/index.js";
 import type { PinotTable } from "../catalog/pinot/index.js";
 import type { Host } from "../core/host.js";
 import type { Engine } from "../exec/engine.js";
+import { MetadataCache } from "../formats/paimon/index.js";
 import { Maintenance } from "../ingest/maintenance.js";
 import { Realtime } from "../ingest/realtime/realtime.js";
 import type { Background } from "../ingest/realtime/sealer.js";
@@ -28,6 +29,9 @@ import { runScript } from "./script.js";
 import { sealTables } from "./seal.js";
 import { tableNameParts } from "./table-name.js";
 
+/** Of the memory limit, and beside it: the decoded snapshots and manifests that are kept. */
+const METADATA_SHARE = 1 / 16;
+
 export type Row = Record<string, unknown>;
 
 /** Made by `open`. Any number of queries may run on it at once. */
@@ -49,7 +53,8 @@ export class Database {
     const home = locateDatabase(host, location, options.storage);
     const inMemory = home.storage instanceof MemoryWarehouse ? home.storage : undefined;
     const calls = new Calls({ ...host, codecs: { ...options.codecs, ...host.codecs } }, settings, inMemory);
-    const catalogs = new Catalogs(resolver, home, options.readOnly ?? false);
+    const metadata = new MetadataCache(settings.memoryLimit * METADATA_SHARE);
+    const catalogs = new Catalogs(resolver, home, options.readOnly ?? false, metadata);
     const { warehouse } = catalogs;
     const maintenance = new Maintenance(warehouse, () => calls.engine, host);
     const background: Background = {

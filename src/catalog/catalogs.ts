@@ -1,7 +1,7 @@
 // A database's catalogs by name, and the one that it is using.
 import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
-import { MetadataCache } from "../formats/paimon/index.js";
+import type { MetadataCache } from "../formats/paimon/index.js";
 import type { FileResolver } from "../storage/file-resolver.js";
 import { MemoryWarehouse } from "../storage/memory-warehouse.js";
 import { randomId } from "../storage/random-id.js";
@@ -28,7 +28,6 @@ export interface NameScope {
 }
 
 export class Catalogs {
-  readonly cache: MetadataCache;
   readonly warehouse: Warehouse;
   readonly #log: DefinitionLog<CatalogDefinition>;
   /** By definition id. One that was created here keeps the secrets that are not stored. */
@@ -42,10 +41,10 @@ export class Catalogs {
     private readonly resolver: FileResolver,
     location: Location,
     private readonly isReadOnly: boolean,
+    readonly cache: MetadataCache,
     private readonly parent?: Catalogs,
   ) {
     const stored = location.storage instanceof MemoryWarehouse ? undefined : location;
-    this.cache = parent?.cache ?? new MetadataCache();
     this.warehouse = parent?.warehouse ?? new Warehouse(location, this.cache, isReadOnly);
     this.#log = parent ? parent.#log : new DefinitionLog(stored, CATALOGS);
     this.#connected = parent ? parent.#connected : new Map();
@@ -56,7 +55,7 @@ export class Catalogs {
    * are defined it reads as the database does.
    */
   forCall(resolver: FileResolver, database: readonly string[] | undefined): Catalogs {
-    const own = new Catalogs(resolver, this.warehouse.location, this.isReadOnly, this);
+    const own = new Catalogs(resolver, this.warehouse.location, this.isReadOnly, this.cache, this);
     own.#current = database ? this.databaseNamed(database) : this.#current;
     return own;
   }

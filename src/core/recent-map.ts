@@ -3,7 +3,7 @@ export class RecentMap<Key, Value> {
   readonly #entries = new Map<Key, { readonly value: Value; readonly weight: number }>();
   #weight = 0;
 
-  constructor(private readonly capacity: number) {}
+  constructor(readonly capacity: number) {}
 
   get(key: Key): Value | undefined {
     const entry = this.#entries.get(key);

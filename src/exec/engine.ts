@@ -3,7 +3,7 @@ import { Runtime, type RuntimeSetup } from "../core/runtime.js";
 import { CacheIds } from "../segment/cache-ids.js";
 import { FileSegments } from "../segment/file-table.js";
 import { forgetSidecars } from "../segment/indexes/sidecars.js";
-import { createFooters } from "../segment/parquet-chunks.js";
+import { createFooters, type Footers } from "../segment/parquet-chunks.js";
 import type { Tuning } from "../segment/segment.js";
 import type { Thread } from "./pipeline-thread.js";
 import { Pool } from "./threads/pool.js";
@@ -41,8 +41,7 @@ export class Engine implements Thread {
   readonly runtime: Runtime;
   readonly pool: Pool;
   readonly ids = new CacheIds();
-  footers = createFooters();
-  files = new FileSegments(this.footers);
+  files: FileSegments;
   /** Statements that have started and not ended. */
   executionCount = 0;
   /** Why the memory cannot be trusted any more: a trap, or the death of a worker. */
@@ -66,9 +65,14 @@ export class Engine implements Thread {
   ) {
     const { modules, memoryLimit, timeZone, threads, responsive } = settings;
     this.runtime = Runtime.create({ modules, memoryLimit, timeZone }, host.codecs);
+    this.files = new FileSegments(createFooters(memoryLimit));
     this.pool = new Pool(this.runtime, host.workers, responsive ? threads + 1 : threads, (cause) =>
       this.abandon(cause),
     );
+  }
+
+  get footers(): Footers {
+    return this.files.footers;
   }
 
   /** Resolves after timers and I/O have had a turn. In a responsive engine they get one between any two statements' turns. */
@@ -92,8 +96,7 @@ export class Engine implements Thread {
       this.pool.close();
       return;
     }
-    this.footers = createFooters();
-    this.files = new FileSegments(this.footers);
+    this.files = new FileSegments(createFooters(this.settings.memoryLimit));
     forgetSidecars(this.ids);
     takeSpare()?.pool.close();
     spare = { engine: this, cancelExpiry: this.host.later(() => takeSpare()?.pool.close(), SPARE_MS) };

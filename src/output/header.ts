@@ -8,7 +8,7 @@ export interface Heading extends ResultColumn {
 /** The columns of tabular output: the result's, with the keys of its spread records in the place of their column. */
 export class Header {
   /** Whether rows to come may add columns. */
-  readonly grows: boolean;
+  private readonly grows: boolean;
   readonly #spread: readonly ResultColumn[];
   readonly #fixed: readonly Heading[];
   readonly #spreadAt: number;

@@ -33,7 +33,8 @@ const RECORD_BYTES = 200;
 const HEAD_BYTES = 16 << 10;
 /** Segments are weighed by their footers, with this much for all else. */
 const SEGMENT_BYTES = 1 << 10;
-const MAX_REMEMBERED_BYTES = 64 << 20;
+/** The segments may weigh this many times as much as one thread's footers. */
+const FOOTERS_KEPT = 4;
 
 export interface TableContext {
   readonly reading: SegmentContext;
@@ -59,9 +60,11 @@ type OpenFile = ParquetSegment | RecordSegment | CsvFile;
 
 /** Opens files, and remembers them for as long as they do not change. */
 export class FileSegments {
-  readonly #segments = new RecentMap<string, OpenFile>(MAX_REMEMBERED_BYTES);
+  readonly #segments: RecentMap<string, OpenFile>;
 
-  constructor(readonly footers: Footers) {}
+  constructor(readonly footers: Footers) {
+    this.#segments = new RecentMap(FOOTERS_KEPT * footers.capacity);
+  }
 
   /** Columns are matched by name. */
   async table(context: TableContext, files: readonly StoredFile[], options: TableOptions): Promise<FileTable> {

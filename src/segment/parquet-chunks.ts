@@ -32,14 +32,15 @@ export interface ParquetChunk extends ChunkBase {
 /** A thread's parsed footers, by file id and weighed by their length. */
 export type Footers = RecentMap<number, ParquetFile>;
 
-const MAX_FOOTER_BYTES = 16 << 20;
+/** Of the memory limit. Parsed, a footer takes several times its length. */
+const FOOTER_SHARE = 1 / 64;
 /** JSON text is parsed in steps that stay in the processor's cache. */
 const TEXT_STEP_ROWS = 2048;
 /** Reading through a gap this short costs less than starting again. */
 const MAX_GAP_ROWS = 32;
 
-export function createFooters(): Footers {
-  return new RecentMap(MAX_FOOTER_BYTES);
+export function createFooters(memoryLimit: number): Footers {
+  return new RecentMap(memoryLimit * FOOTER_SHARE);
 }
 
 /** What to ask the file for, or undefined if it lacks the column or the field of a STRUCT. */

@@ -10,7 +10,7 @@ const SPIN_MS = 0.5;
 /** A worker's life in one database's memory. It blocks until the worker is dismissed. */
 export function serve({ setup, board: address, thread: index, threadCount }: WorkerAssignment, host: ThreadHost): void {
   const runtime = new Runtime(setup, host.codecs);
-  const thread = { runtime, host, footers: createFooters() };
+  const thread = { runtime, host, footers: createFooters(setup.memoryLimit) };
   const board = new Board(runtime, address, threadCount);
   for (let turn = board.join(0, SPIN_MS); turn; turn = board.join(turn.number, SPIN_MS)) {
     const arena = new Arena(runtime, turn.job.pipeline.arena);
