@@ -48,6 +48,12 @@ export function bytesPrefix(text: usize, length: u32): u64 {
   return bswap<u64>(length < 8 ? word & ((<u64>1 << (<u64>length << 3)) - 1) : word);
 }
 
+// @ts-ignore: decorator
+@inline
+export function hashOf(text: usize, length: u32): u32 {
+  return <u32>(hashBytes(text, length) >> 32);
+}
+
 /** Followed by the guesses of `internAt`. */
 @unmanaged
 export class KeyTable {
@@ -90,13 +96,17 @@ export class KeyTable {
     return load<Key>(guess);
   }
 
+  @inline find(text: usize, length: u32, hash: u32): Key | null {
+    let at = load<usize>(this.bucketFor(hash));
+    while (at && !(changetype<Key>(at).hash == hash && changetype<Key>(at).spells(text, length))) at = changetype<Key>(at).nextInBucket;
+    return changetype<Key | null>(at);
+  }
+
   /** Fails if the text is not UTF-8. */
   intern(text: usize, length: u32): Key {
-    const hash = <u32>(hashBytes(text, length) >> 32);
-    for (let at = load<usize>(this.bucketFor(hash)); at; at = changetype<Key>(at).nextInBucket) {
-      const known = changetype<Key>(at);
-      if (known.hash == hash && known.spells(text, length)) return known;
-    }
+    const hash = hashOf(text, length);
+    const known = this.find(text, length, hash);
+    if (known) return known;
     if (!isUtf8(text, length)) fail(Fault.BadVariant, "A Variant's object key is not valid UTF-8", text);
     const key = changetype<Key>((arenaAllocatePacked(this.arena, offsetof<Key>() + length + 3) + 3) & ~3);
     key.prefix = bytesPrefix(text, length);

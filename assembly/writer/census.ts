@@ -3,7 +3,7 @@ import { CENSUS_PATH_WORDS, CensusLimit, CensusWord } from "../../src/formats/pa
 import { arenaAllocateZeroed } from "../core/arena";
 import { Buffer } from "../core/buffer";
 import { hashWord } from "../core/bytes";
-import { KeyTable } from "../variant/keys";
+import { hashOf, KeyTable } from "../variant/keys";
 import { decimalScale, entryCount, entryValue, fieldId, isDecimalType, keyLength, keyStart, Primitive, typeOf, variantSlot } from "../variant/layout";
 import { shreddedKind } from "./kinds";
 
@@ -57,11 +57,18 @@ class Census {
       if (kind == Primitive.Array) child = this.childOf(path, 0, 0);
       else {
         const id = fieldId(value, i);
-        const key = this.keys.internAt(id, keyStart(metadata, id), keyLength(metadata, id));
-        child = this.childOf(path, key.text, key.length);
+        const text = keyStart(metadata, id);
+        const length = keyLength(metadata, id);
+        // Keys that never repeat must not pile up in the table.
+        const key = this.hasRoom(path) ? this.keys.internAt(id, text, length) : this.keys.find(text, length, hashOf(text, length));
+        child = key ? this.childOf(path, key.text, length) : 0;
       }
       if (child) this.count(child, entryValue(value, i), metadata, depth + 1);
     }
+  }
+
+  private hasRoom(parent: u32): bool {
+    return this.pathCount < MAX_PATHS && load<u32>(this.childCounts + (parent << 2)) < MAX_CHILDREN;
   }
 
   /** `text` is that of an interned key. Returns 0 if there is no room for the path. */
@@ -70,9 +77,8 @@ class Census {
     for (let path: u32; (path = load<u32>(this.table + (index << 2))); index = (index + 1) & ((1 << TABLE_BITS) - 1)) {
       if (load<u32>(this.word(path, CensusWord.Parent)) == parent && load<usize>(this.word(path, CensusWord.KeyText)) == text) return path;
     }
-    const childCount = this.childCounts + (parent << 2);
-    if (this.pathCount == MAX_PATHS || load<u32>(childCount) == MAX_CHILDREN) return 0;
-    increment(childCount);
+    if (!this.hasRoom(parent)) return 0;
+    increment(this.childCounts + (parent << 2));
     const added = this.addPath(parent, text, length);
     store<u32>(this.table + (index << 2), added);
     return added;

@@ -8,9 +8,10 @@ import { Span, SPAN_BYTES, Stretch } from "./stretch";
 
 const FIRST_TABLE_BITS: u32 = 10;
 const MAX_DICTIONARY_BYTES: usize = 4 << 20;
-/** A column is left plain if hardly any of its first so many values repeat. */
+/** A column is left plain if hardly any of its first so many values or bytes repeat. */
 const TRIAL_VALUES: u32 = 8192;
-const MIN_TRIAL_REPEATS: u32 = 64;
+const TRIAL_BYTES: usize = 1 << 20;
+const MAX_VALUES_PER_REPEAT: u64 = 128;
 
 @unmanaged
 export class ChunkDictionary {
@@ -36,7 +37,10 @@ export class ChunkDictionary {
     dictionary.codes = arenaAllocate(arena, bytesFor(max(valueCount, stretch.listedCount), 4));
     dictionary.resize(FIRST_TABLE_BITS);
     const picks = stretch.picks;
-    if (!dictionary.codeValues(stretch, picks.length == 0)) return null;
+    if (!dictionary.codeValues(stretch, picks.length == 0)) {
+      blockRelease(dictionary.entries.start);
+      return null;
+    }
     if (!picks.length) {
       const codeBytes = (<u64>valueCount * dictionary.bitWidth) >> 3;
       return <u64>dictionary.entries.length + codeBytes < stretch.valueBytes ? dictionary : null;
@@ -84,7 +88,8 @@ export class ChunkDictionary {
         found = load<u64>(table + (index << 3));
       }
       if (!found) {
-        const isHopeless = seen >= TRIAL_VALUES && seen - this.size < MIN_TRIAL_REPEATS;
+        const isHopeless =
+          (seen >= TRIAL_VALUES || this.entries.length >= TRIAL_BYTES) && <u64>(seen - this.size) * MAX_VALUES_PER_REPEAT < <u64>min(seen, TRIAL_VALUES);
         if (mayGiveUp && (isHopeless || this.entries.length + size > MAX_DICTIONARY_BYTES)) return false;
         this.offsets.push<u32>(<u32>this.entries.length);
         this.entries.append(at, size);

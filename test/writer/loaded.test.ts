@@ -53,12 +53,12 @@ describe("a loaded table", () => {
   it("gives columns to all the keys of many wide rows, but only to the commonest where rows have few of them", async () => {
     const leavesFor = async (rowCount: number, keysInRow: number) => {
       const line = (row: number) =>
-        `{${repeated(keysInRow, (key) => `"k${(row * keysInRow + key) % 400}":"${"x".repeat(90)}"`)}}`;
-      const { db } = await load(repeated(rowCount, line));
+        `{${repeated(keysInRow, (key) => `"k${(row * keysInRow + key) % 200}":"${"x".repeat(90)}"`)}}`;
+      const { db } = await load(repeated(rowCount, line), { memoryLimit: "128MB" });
       const { rows } = await db.query("SHOW PATHS FROM t");
       return rows.filter(({ Path, Shredded }) => Path !== "$" && Shredded === "YES").length;
     };
-    expect([await leavesFor(100, 400), await leavesFor(1000, 40), await leavesFor(10, 400)]).toEqual([400, 149, 149]);
+    expect([await leavesFor(300, 200), await leavesFor(3000, 20), await leavesFor(10, 200)]).toEqual([200, 149, 149]);
   });
 
   it("has few segments although its rows keep changing shape", async () => {
@@ -67,6 +67,31 @@ describe("a loaded table", () => {
     const { db, inTable } = await load(lines, { memoryLimit: "8MB" });
     expect((await db.query("SHOW SEGMENTS FROM t")).rows.length).toBeOneOf([2, 3, 4, 5]);
     expect((await inTable()).join("\n") === lines.join("\n")).toBe(true);
+  });
+
+  it("is read in little memory where keys never repeat, and where arrays are long", async () => {
+    const keys = (row: number) => repeated(8, (key) => `"${row}-${key}-of-some-length":0`);
+    const { db } = await load(
+      repeated(40_000, (row) => `{"m":{${keys(row)}},"l":[${repeated(row < 2000 ? 500 : 0, String)}]}`),
+      { memoryLimit: "16MB", threads: 1 },
+    );
+    expect((await db.query("SHOW PATHS FROM t")).warnings).toHaveLength(1);
+    expect((await db.query("SELECT sum(json_length(m)) AS n FROM t")).rows).toEqual([{ n: 320_000 }]);
+    expect((await db.query("SELECT count(*) AS n, max(e) AS e FROM t, unnest(l) AS u(e)")).rows).toEqual([
+      { n: 1_000_000, e: 499 },
+    ]);
+  });
+
+  it("is compacted in little memory although some of its texts are very long", async () => {
+    const text = (row: number) =>
+      repeated(row % 40 ? 150 : 60_000, (word) => Math.imul(row + word, 0x9e3779b1).toString(36)).join(" ");
+    const { db, inTable, inFile } = await load(
+      repeated(1600, (row) => `{"id":${row},"text":"${text(row)}"}`),
+      { memoryLimit: "32MB", threads: 2 },
+    );
+    await db.query("DELETE FROM t WHERE id = 1599");
+    await db.query("OPTIMIZE TABLE t");
+    expect((await inTable()).join("\n") === (await inFile()).slice(0, -1).join("\n")).toBe(true);
   });
 
   it.each<[string, number, (row: number) => string]>([

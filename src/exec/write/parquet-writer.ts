@@ -5,13 +5,13 @@ import type { Flat } from "../../core/vector.js";
 import { column, type Expr } from "../../expr/expression.js";
 import { concatenate, slice } from "../../expr/vectors.js";
 import {
+  bytesOf,
   checkNames,
   type FileSchema,
   inferShredding,
   planFile,
   type Shredding,
   shredsMore,
-  sizeOf,
   USUAL_LEAVES,
   type WantedPath,
   type WrittenColumn,
@@ -47,12 +47,6 @@ interface Layout {
 /** A fragment takes this much for each leaf before it holds anything, so smaller batches are joined first. */
 const FRAGMENT_BYTES_PER_LEAF = 2 << 10;
 const MAX_TASK_BYTES = 4 << 20;
-/** A leaf has a fixed cost in every file, so a small one gets no more than the usual number. */
-const SAMPLE_BYTES_PER_LEAF = 3 << 10;
-
-export function bytesOf(arena: Arena, vectors: readonly Flat[]): number {
-  return vectors.reduce((sum, vector) => sum + sizeOf(arena, vector), 0);
-}
 
 /** Rows have a boxed vector for each column, and perhaps one more: their times in milliseconds. */
 export class ParquetWriter {
@@ -167,8 +161,10 @@ export class ParquetWriter {
     if (last && !this.#wantsSample) return last;
     this.#wantsSample = false;
     const { columns, shreds, forPaimon, limits } = this.writing;
-    const earned = Math.max(USUAL_LEAVES, bytesOf(this.#arena, sample) / SAMPLE_BYTES_PER_LEAF);
-    const maxLeaves = Math.min(limits.maxLeaves, earned) / columns.filter(({ type }) => isDynamic(type)).length;
+    // A leaf has a fixed cost in every file, which a small one does not repay.
+    const isSmall = bytesOf(this.#arena, sample) * 2 < limits.sampleBytes;
+    const allLeaves = isSmall ? Math.min(limits.maxLeaves, USUAL_LEAVES) : limits.maxLeaves;
+    const maxLeaves = allLeaves / columns.filter(({ type }) => isDynamic(type)).length;
     const shreddings = columns.map(({ type, wanted }, index) =>
       shreds && isDynamic(type)
         ? inferShredding(this.#arena, sample.slice(index, index + 1), maxLeaves, wanted)

@@ -8,13 +8,13 @@ import { column, type Expr } from "../../expr/expression.js";
 import type { Rows } from "../../expr/masks.js";
 import { type OrderKey, sortKeysAt } from "../../expr/sort-keys.js";
 import { copyFlat, takeFlat } from "../../expr/vectors.js";
+import { bytesOf } from "../../formats/parquet-writer/index.js";
 import type { PlanNode } from "../../plan/plan.js";
 import type { MergedChunk, Parcel, Table } from "../../segment/segment.js";
 import type { StoredBatch } from "../collect.js";
 import type { Execution } from "../execution.js";
 import { freeBatch, joinColumns } from "../flow.js";
 import { collect } from "../operators.js";
-import { bytesOf } from "./parquet-writer.js";
 
 export interface OrderedTarget {
   /** The next rows of a run. It has done with them when it resolves. */

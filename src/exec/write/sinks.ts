@@ -4,6 +4,7 @@ import type { Expr } from "../../expr/expression.js";
 import { countSet } from "../../expr/masks.js";
 import { copied, copyFlat, flatten } from "../../expr/vectors.js";
 import {
+  bytesOf,
   type EncodedChunk,
   encodeChunk,
   type FilePlan,
@@ -12,7 +13,6 @@ import {
   type PageLimits,
   RUN_WORDS,
   shredRows,
-  sizeOf,
 } from "../../formats/parquet-writer/index.js";
 import type { StoredBatch } from "../collect.js";
 import type { Sink, SinkSetting } from "../pipeline.js";
@@ -53,7 +53,7 @@ function shredSink({ shared, evaluator }: SinkSetting, spec: ShredSpec): Sink {
       const { arena, length } = batch;
       const { plan, exprs, minBytes } = spec;
       const vectors = evaluators.map((evaluate, index) => flatten(arena, evaluate(batch), exprs[index].type));
-      if (!plan || vectors.reduce((sum, vector) => sum + sizeOf(arena, vector), 0) < minBytes) {
+      if (!plan || bytesOf(arena, vectors) < minBytes) {
         const kept = shared.child();
         return { arena: kept.address, length, vectors: vectors.map((vector) => copyFlat(kept, vector)) };
       }

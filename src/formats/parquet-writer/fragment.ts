@@ -31,14 +31,20 @@ const STEP_BYTES = 192 << 10;
 /** Each column of a step has a fixed cost. */
 const COLUMN_STEP_BYTES = 4 << 10;
 const MAX_STEP_ROWS = 2000;
-/** Leaves are sized from this share of the rows, with so much to spare. */
+/** Leaves are sized from this share of the input, with so much to spare. */
 const TRIAL_SHARE = 1 / 16;
 const SPARE_ROOM = 1.1;
 
-/** With what its slots point at, but for metadata. */
-export function sizeOf({ runtime }: Arena, { type, data, length }: Flat): number {
-  const pointedAt = layoutOf(type) >= Layout.Bytes ? runtime.kernels.sumSlotLengths(data, slotBytes(type), length) : 0;
-  return length * slotBytes(type) + pointedAt;
+/** With what their slots point at, but for metadata. */
+export function bytesOf({ runtime }: Arena, vectors: readonly Flat[]): number {
+  return vectors.reduce((sum, { type, data, length }) => {
+    const pointedAt = layoutOf(type) >= Layout.Bytes ? runtime.kernels.sumSlotLengths(data, slotBytes(type), length) : 0;
+    return sum + length * slotBytes(type) + pointedAt;
+  }, 0);
+}
+
+function runOf({ type, data, valid }: Flat, start: number, count: number): Flat {
+  return flat(type, count, data + start * slotBytes(type), valid && valid + start);
 }
 
 /** Takes a boxed vector for each column, with at least one row. The fragment's arena is a child of `parent`. */
@@ -56,20 +62,22 @@ export function shredRows(parent: Arena, plan: FilePlan, vectors: readonly Flat[
     kernels.leafCreate(arena.address, stored, width, maxDefinition, maxRepetition),
   );
   const leaves = arena.copyIn(new Uint8Array(Uint32Array.from(addresses).buffer));
-  const inputBytes = vectors.reduce((sum, vector) => sum + sizeOf(arena, vector), 0);
+  const inputBytes = bytesOf(arena, vectors);
   const stepBytes = Math.max(STEP_BYTES, vectors.length * COLUMN_STEP_BYTES);
   const step = Math.min(MAX_STEP_ROWS, Math.ceil((rowCount * stepBytes) / inputBytes));
   arena.withScratch((working) => {
     const splitter = new Splitter(working, plan, addresses);
-    for (let done = 0, isSized = false; done < rowCount; ) {
-      const count = Math.min(step, rowCount - done);
-      splitter.add(vectors, done, count);
-      done += count;
-      if (isSized || done < rowCount * TRIAL_SHARE || done === rowCount) continue;
+    for (let done = 0, doneBytes = 0, isSized = false; done < rowCount; ) {
+      const rows = vectors.map((vector) => runOf(vector, done, Math.min(step, rowCount - done)));
+      splitter.add(rows);
+      done += rows[0].length;
+      if (isSized || done === rowCount) continue;
+      doneBytes += bytesOf(arena, rows);
+      if (doneBytes < inputBytes * TRIAL_SHARE) continue;
       isSized = true;
-      // The first rows may be the only large ones.
+      // The first rows may be the only ones with many levels for their bytes.
       const most = 2 + inputBytes / kernels.leavesBytes(leaves, addresses.length, false);
-      kernels.leavesReserve(leaves, addresses.length, Math.min(most, (rowCount / done) * SPARE_ROOM - 1));
+      kernels.leavesReserve(leaves, addresses.length, Math.min(most, (inputBytes / doneBytes) * SPARE_ROOM - 1));
     }
   });
   return {
@@ -93,11 +101,10 @@ class Splitter {
     this.#scratch = arena.child();
   }
 
-  add(vectors: readonly Flat[], start: number, count: number): void {
+  add(vectors: readonly Flat[]): void {
     for (const [index, { name, part }] of this.plan.columns.entries()) {
-      const { type, data, valid } = vectors[index];
-      const rows = flat(type, count, data + start * slotBytes(type), valid && valid + start);
-      const zeros = this.#scratch.allocateZeroed(count);
+      const rows = vectors[index];
+      const zeros = this.#scratch.allocateZeroed(rows.length);
       try {
         this.#addPart(part, rows, { definitions: zeros, repetitions: zeros });
       } catch (error) {
