@@ -7,6 +7,7 @@ import { copyBytes } from "../core/bytes";
 import { fail } from "../core/fault";
 import { fitsInt64, hasAtMostDigits, MAX_DIGITS } from "../number/int128";
 import { floorDivide } from "../time/civil";
+import { variantSlot } from "../variant/layout";
 import { isValidRow } from "../variant/rows";
 
 const JULIAN_DAY_OF_EPOCH: i64 = 2440588;
@@ -125,5 +126,20 @@ export function leafAppendColumn(address: usize, definitions: usize, repetitions
 export function sumSlotLengths(data: usize, slotBytes: u32, count: u32): f64 {
   let sum: u64 = 0;
   for (const end = data + bytesFor(count, slotBytes); data < end; data += slotBytes) sum += load<u32>(data, 4);
+  return <f64>sum;
+}
+
+const SEEN_BITS: u32 = 10;
+
+/** The bytes of the distinct metadata of a Variant vector. Some may count twice. */
+export function sumMetadataLengths(scratch: usize, slots: usize, count: u32): f64 {
+  const seen = arenaAllocateZeroed(scratch, 4 << SEEN_BITS);
+  let sum: u64 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const slot = variantSlot(slots, row);
+    const place = seen + ((<u32>slot.metadata * 0x9e3779b1) >> (32 - SEEN_BITS) << 2);
+    if (load<usize>(place) != slot.metadata) sum += slot.metadataLength;
+    store<usize>(place, slot.metadata);
+  }
   return <f64>sum;
 }

@@ -72,7 +72,7 @@ describe("a loaded table", () => {
   it("is read in little memory where keys never repeat, and where arrays are long", async () => {
     const keys = (row: number) => repeated(8, (key) => `"${row}-${key}-of-some-length":0`);
     const { db } = await load(
-      repeated(40_000, (row) => `{"m":{${keys(row)}},"l":[${repeated(row < 2000 ? 500 : 0, String)}]}`),
+      repeated(40_000, (row) => `{"m":{${keys(row)}},"l":[${repeated(row % 20 ? 0 : 500, String)}]}`),
       { memoryLimit: "16MB", threads: 1 },
     );
     expect((await db.query("SHOW PATHS FROM t")).warnings).toHaveLength(1);

@@ -34,13 +34,19 @@ const MAX_STEP_ROWS = 2000;
 /** Leaves are sized from this share of the input, with so much to spare. */
 const TRIAL_SHARE = 1 / 16;
 const SPARE_ROOM = 1.1;
+const KEY_WEIGHT = 2;
 
-/** With what their slots point at, but for metadata. */
-export function bytesOf({ runtime }: Arena, vectors: readonly Flat[]): number {
-  return vectors.reduce((sum, { type, data, length }) => {
-    const pointedAt = layoutOf(type) >= Layout.Bytes ? runtime.kernels.sumSlotLengths(data, slotBytes(type), length) : 0;
-    return sum + length * slotBytes(type) + pointedAt;
-  }, 0);
+/** With what their slots point at. Keys that never repeat may outweigh the values, and weigh more while they are written. */
+export function bytesOf(arena: Arena, vectors: readonly Flat[]): number {
+  const { kernels } = arena.runtime;
+  let bytes = 0;
+  for (const { type, data, length } of vectors) {
+    bytes += length * slotBytes(type);
+    if (layoutOf(type) >= Layout.Bytes) bytes += kernels.sumSlotLengths(data, slotBytes(type), length);
+    if (layoutOf(type) === Layout.Variant)
+      bytes += KEY_WEIGHT * arena.withScratch(({ address }) => kernels.sumMetadataLengths(address, data, length));
+  }
+  return bytes;
 }
 
 function runOf({ type, data, valid }: Flat, start: number, count: number): Flat {
