@@ -41,6 +41,42 @@ function holds(at: usize, end: usize, byte: u32): bool {
   return <bool>(<i32>(at < end) & <i32>(load<u8>(at) == byte));
 }
 
+/** A bit 7 in each byte that is no digit, of bytes whose digits are 0 to 9. */
+// @ts-ignore: decorator
+@inline
+function nonDigits(bytes: u64): u64 {
+  return (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
+}
+
+/** The number that the first 1 to 8 of such bytes spell. */
+// @ts-ignore: decorator
+@inline
+function valueOfDigits(bytes: u64, count: u32): u64 {
+  const digits = bytes << (64 - (count << 3));
+  const pairs = ((digits * (1 + (10 << 8))) >> 8) & 0x00ff00ff00ff00ff;
+  const quads = ((pairs * (1 + (100 << 16))) >> 16) & 0x0000ffff0000ffff;
+  return (quads * (1 + (<u64>10_000 << 32))) >> 32;
+}
+
+/** Writes a text of up to eight digits as an int64, or as a double, in which case one may be a point. False for any other. */
+// @ts-ignore: decorator
+@inline
+export function putShortNumber(text: usize, length: u32, isDouble: bool, out: usize): bool {
+  if (length - 1 >= 8) return false;
+  let bytes = load<u64>(text) ^ 0x3030303030303030;
+  const whole = min(<u32>ctz(nonDigits(bytes)) >> 3, length);
+  if (whole < length) {
+    if (!isDouble || !whole || load<u8>(text + whole) != 0x2e) return false;
+    const kept = (<u64>1 << (whole << 3)) - 1;
+    bytes = (bytes & kept) | ((bytes >> 8) & ~kept);
+    if (<u32>ctz(nonDigits(bytes)) >> 3 < --length) return false;
+  }
+  const value = <i64>valueOfDigits(bytes, length);
+  if (isDouble) store<f64>(out, <f64>value / <f64>(<i64>powerOfTen(length - whole)));
+  else store<i64>(out, value);
+  return true;
+}
+
 /** Appends a run of digits to `scannedWord`, which may wrap, and returns where the run ends. */
 // @ts-ignore: decorator
 @inline
@@ -48,13 +84,9 @@ function readDigits(at: usize, end: usize): usize {
   while (true) {
     // Eight bytes at once, with no branch on how many are digits: that is what a processor cannot predict.
     const bytes = load<u64>(at) ^ 0x3030303030303030;
-    const others = (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
-    const count = min(<u32>ctz(others) >> 3, <u32>(end - at));
+    const count = min(<u32>ctz(nonDigits(bytes)) >> 3, <u32>(end - at));
     if (!count) return at;
-    const digits = bytes << (64 - (count << 3));
-    const pairs = ((digits * (1 + (10 << 8))) >> 8) & 0x00ff00ff00ff00ff;
-    const quads = ((pairs * (1 + (100 << 16))) >> 16) & 0x0000ffff0000ffff;
-    scannedWord = scannedWord * powerOfTen(count) + ((quads * (1 + (<u64>10_000 << 32))) >> 32);
+    scannedWord = scannedWord * powerOfTen(count) + valueOfDigits(bytes, count);
     at += count;
     if (count < 8) return at;
   }

@@ -4,7 +4,7 @@ import { arenaAllocate, arenaCreate, arenaFree } from "../core/arena";
 import { Buffer } from "../core/buffer";
 import { isUtf8 } from "../core/utf8";
 import { decimalToFloat, fitsInt64, hasAtMostDigits, powerOfTen, rescale128, resultHigh, resultLow, scaleDown128, storeResult } from "../number/int128";
-import { scannedAtScale, scannedDigitCount, scannedDouble, scannedIsInteger, scannedIsNegative, scannedWord } from "../number/parse";
+import { putShortNumber, scannedAtScale, scannedDigitCount, scannedDouble, scannedIsInteger, scannedIsNegative, scannedWord } from "../number/parse";
 import { floatingAsDecimal } from "../number/shortest";
 import { NANOS_PER_SECOND } from "../time/civil";
 import { momentDays, momentFitsMicros, momentMicros, momentNanos, momentSecondOfDay, momentSeconds, momentToLocal, momentToNanos } from "../time/moment";
@@ -71,10 +71,9 @@ export class Converter {
     const kind = this.kind;
     if (kind >= ScalarKind.Varchar) return putBytes(text, length, out);
     if (kind >= ScalarKind.Date) return (kind == ScalarKind.Time ? parseTime(text, length) : parseDateTime(text, length)) && this.putMoment(out);
-    if (!scanWholeNumber(text, length)) {
-      const word = kind == ScalarKind.Boolean ? parseBooleanWord(text, length) : -1;
-      return word >= 0 && putBoolean(word == 1, out);
-    }
+    const word = kind == ScalarKind.Boolean ? parseBooleanWord(text, length) : -1;
+    if (word >= 0) return putBoolean(word == 1, out);
+    if (!scanWholeNumber(text, length)) return false;
     if (kind == ScalarKind.BigInt && scannedIsInteger && scannedDigitCount <= INT64_DIGITS) {
       store<i64>(out, scannedIsNegative ? -scannedWord : scannedWord);
       return true;
@@ -215,11 +214,15 @@ export function textConvertRows(
 ): u32 {
   const converter = Converter.create(arena, kind, precision, scale, false);
   const stride = slotBytesOf(kind);
+  const isDouble = kind == ScalarKind.Double;
+  const mayBeShort = isDouble || kind == ScalarKind.BigInt || kind == ScalarKind.Int;
   let nulls: u32 = 0;
   for (let row: u32 = 0; row < count; row++, slots += 8, out += stride) {
     const text = load<usize>(slots);
     const length = load<u32>(slots, 4);
-    const converts = isValidRow(slotsValid, row) && (kind != ScalarKind.Varchar || isUtf8(text, length)) && converter.fromText(text, length, out);
+    let converts = isValidRow(slotsValid, row);
+    if (converts && !(mayBeShort && putShortNumber(text, length, isDouble, out)))
+      converts = (kind != ScalarKind.Varchar || isUtf8(text, length)) && converter.fromText(text, length, out);
     store<u8>(valid + row, <u8>converts);
     nulls += <u32>!converts;
   }

@@ -96,8 +96,9 @@ export function conform(
     const value = generatedValue(binding, each.generatedFrom, each.type, stored);
     row.push({ name: each.name, expr: guarded(steps, value, `Column ${each.name} cannot be computed`, checks) });
   }
+  const exprs = new Map(row.map(({ name, expr }) => [name, expr]));
   const outputs = columns.map(({ name, isNullable }) => {
-    const { expr } = row.find((each) => each.name === name) as NamedExpr;
+    const expr = exprs.get(name) as Expr;
     if (!isNullable) checks.push({ fails: isNull(expr), reason: `Column ${name} is NOT NULL, and has no value` });
     return { name, expr, spread: false };
   });
@@ -133,8 +134,9 @@ export function checkIngestion(arena: Arena, definition: TableDefinition): void 
 
 /** A source that has a generated column and all that it is made from is a copy of the table, and it is made anew. */
 function withoutGenerated({ arena }: Context, { outputs }: Plan, { columns }: TableDefinition): Plan["outputs"] {
+  const generated = columns.filter(({ generatedFrom }) => generatedFrom);
   return outputs.filter((output) => {
-    const sql = columns.find(({ name }) => name === output.name)?.generatedFrom;
+    const sql = generated.find(({ name }) => name === output.name)?.generatedFrom;
     if (!sql) return true;
     try {
       const others = outputs.filter((each) => each !== output);

@@ -172,6 +172,13 @@ describe("a column's type", () => {
   });
 });
 
+it("reads short numbers of every shape", async () => {
+  const cells = Array.from({ length: 100 }, (_, at) => `${"987654321".slice(at % 10)}.${"01234".slice(at / 20)}`);
+  const { rows } = await read("a.csv", `x,n\n${cells.map((cell) => `${cell},${cell.split(".")[0] || 0}\n`).join("")}`);
+  const expected = cells.map((cell) => ({ x: Number(cell), n: Math.trunc(Number(cell)) }));
+  expect(rows).toEqual(expected);
+});
+
 it("cuts pieces between records, whatever the quotes hold", async () => {
   const random = new Random(4);
   const text = () =>
