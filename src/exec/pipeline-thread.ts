@@ -7,7 +7,7 @@ import { implementationOf } from "../functions/registry.js";
 import type { Footers } from "../segment/parquet-chunks.js";
 import { Scanner } from "../segment/scanner.js";
 import { AggregateSink, type AggregateState } from "./aggregate/sink.js";
-import { CollectSink } from "./collect.js";
+import { CollectSink, type StoredBatch } from "./collect.js";
 import type { Pipeline, Sink, Task } from "./pipeline.js";
 import { compileStep, type Transform } from "./step.js";
 import { TermSink } from "./term-sink.js";
@@ -69,11 +69,15 @@ export class PipelineThread {
       }
       const batch = this.#open(task);
       this.#own.runtime.kernels.addToCounter(this.pipeline.source.counter, batch.length);
+      const { quota } = this.pipeline;
+      const { kernels } = this.#own.runtime;
+      if (quota) kernels.addToCounter(quota.tasks, 1);
       let isFirst = true;
       for (const rows of this.#through(batch, 0)) {
         if (!isFirst) yield;
         isFirst = false;
         const output = rows.length > 0 ? this.sink.consume(rows) : undefined;
+        if (output && quota) kernels.addToCounter(quota.bytes, kernels.arenaBytes((output as StoredBatch).arena));
         if (output !== undefined && outputs.push(output) && this.sink.hasEnough?.(outputs)) return;
       }
     } finally {

@@ -7,6 +7,7 @@ import type { ColumnId } from "../expr/expression.js";
 import type { CachedColumn, Chunk } from "../segment/segment.js";
 import type { AggregateSpec } from "./aggregate/sink.js";
 import type { CollectSpec } from "./collect.js";
+import type { Quota } from "./quota.js";
 import type { Step } from "./step.js";
 import type { TermSpec } from "./term-sink.js";
 import type { JobTask } from "./threads/jobs.js";
@@ -32,6 +33,8 @@ export interface Pipeline {
   readonly bytesReadCounter: Address;
   /** The most rows that a step puts in one batch. */
   readonly chunkRows: number;
+  /** Only for a sink that collects. */
+  readonly quota?: Quota;
   readonly source: Source;
   readonly steps: readonly Step[];
   readonly sink: CollectSpec | AggregateSpec | WriteSpec | TermSpec;

@@ -5,6 +5,7 @@ import type { Parcel } from "../segment/segment.js";
 import type { Execution } from "./execution.js";
 import type { Pipeline, Source, Task } from "./pipeline.js";
 import { PipelineThread } from "./pipeline-thread.js";
+import { nextTaskCount, QUOTA_BYTES } from "./quota.js";
 import type { Step } from "./step.js";
 import { runAlone, runRound } from "./threads/round.js";
 
@@ -127,7 +128,13 @@ export interface PipelineRun {
 export async function* runPipeline(execution: Execution, flow: Flow, run: PipelineRun): AsyncGenerator<unknown[]> {
   const { engine, bytesReadCounter, tuning } = execution;
   const { arena, sink, pace, states = [] } = run;
+  // Fetching ahead from another pipeline would run that one, and with a LIMIT may be for nothing.
+  const fetchesAhead = flow.source.kind === "scan" && pace !== "cautious";
+  const counters = fetchesAhead && sink.kind === "collect" && flow.steps.length > 0 ? arena.allocateZeroed(16) : 0;
+  const maxBytes = Math.min(QUOTA_BYTES, execution.batchBytes);
+  const quota = counters ? { bytes: counters, tasks: counters + 8 } : undefined;
   const pipeline = {
+    quota,
     arena: arena.address,
     bytesReadCounter,
     chunkRows: execution.rowsPerBatch(0),
@@ -136,9 +143,9 @@ export async function* runPipeline(execution: Execution, flow: Flow, run: Pipeli
     sink,
   };
   const steady = engine.settings.threads * STEADY_TASKS_PER_THREAD;
-  const maxTasks = typeof pace === "number" ? pace : pace === "all" ? MAX_WAVE_TASKS : steady;
-  // Fetching ahead from another pipeline would run that one, and with a LIMIT may be for nothing.
-  const fetchesAhead = flow.source.kind === "scan" && pace !== "cautious";
+  const paced = typeof pace === "number" ? pace : pace === "all" ? MAX_WAVE_TASKS : steady;
+  let maxTasks = paced;
+  const { kernels } = arena.runtime;
   const own = new PipelineThread(engine, pipeline);
   const waves = new Waves(flow, engine.settings.memoryLimit);
   let coming: Promise<Wave> | undefined;
@@ -151,15 +158,22 @@ export async function* runPipeline(execution: Execution, flow: Flow, run: Pipeli
       const { responsive } = engine.settings;
       const isLeft = responsive && wave.work >= tuning.parallelWork * LEFT_SHARE;
       const isLight = wave.cachedWork < tuning.parallelWork * LIGHT_SHARE;
-      const { tasks } = wave;
-      const isAlone = tasks.length === 1 && sink.kind === "collect" && flow.steps.length > 0;
-      if (isAlone) yield* runAlone(execution, own, tasks[0]);
-      const outputs = isAlone
-        ? []
-        : await runRound(execution, { pipeline, tasks, isWorthThreads, isLight, isLeft, own, states });
-      waves.release(wave.finished);
-      states[0] = own.sink.state;
-      if (outputs.length > 0) yield outputs;
+      let first = 0;
+      do {
+        const tasks = wave.tasks.slice(first, first + maxTasks);
+        const isAlone = tasks.length === 1 && sink.kind === "collect" && flow.steps.length > 0;
+        const limited = quota && tasks.length > paced ? { ...pipeline, quota: { ...quota, maxBytes } } : pipeline;
+        if (quota) kernels.fillMemory(counters, 0, 16);
+        if (isAlone) yield* runAlone(execution, own, tasks[0]);
+        const outputs = isAlone
+          ? []
+          : await runRound(execution, { pipeline: limited, tasks, isWorthThreads, isLight, isLeft, own, states });
+        first += limited === pipeline ? tasks.length : kernels.readCounter(counters + 8);
+        if (quota) maxTasks = nextTaskCount(maxTasks, kernels.readCounter(quota.bytes) / maxBytes, paced);
+        if (first === wave.tasks.length) waves.release(wave.finished);
+        states[0] = own.sink.state;
+        if (outputs.length > 0) yield outputs;
+      } while (first < wave.tasks.length);
       if (wave.isLast) break;
       wave = await (coming ?? waves.next(maxTasks));
     }

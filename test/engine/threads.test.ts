@@ -103,3 +103,17 @@ it("reports the first bad record, whichever thread meets one", async () => {
     await expect(db.query(CHECKS[0][0], [file])).rejects.toMatchObject(failure("BAD_JSON", { file, line: 30_001 }));
   }
 });
+
+it.each([1, 2])("gives every row in order when long rounds of few rows meet many, on %i threads", async (threads) => {
+  const db = await openForTest({ threads, memoryLimit: "8MB", testing: { chunkRows: 100, parallelWork: 0 } });
+  const text = "x".repeat(1000);
+  await db.load("t", new TextEncoder().encode(Array.from({ length: 20_000 }, (_, id) => `{"id":${id}}\n`).join("")), {
+    format: "json",
+  });
+  const ids: unknown[] = [];
+  for await (const { rows } of db.stream(
+    `SELECT id, concat(id, '${text}') FROM t WHERE id % 1000 = 0 OR id + 0 > 9000`,
+  ))
+    ids.push(...rows.map(({ id }) => id));
+  expect(ids).toEqual([...Array(20_000).keys()].filter((id) => id % 1000 === 0 || id > 9000));
+});

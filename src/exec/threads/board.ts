@@ -5,6 +5,7 @@ import { type ErrorCode, type ErrorDetails, VarietalError } from "../../core/err
 import type { Runtime } from "../../core/runtime.js";
 import type { Address } from "../../core/vector.js";
 import type { Pipeline, Task } from "../pipeline.js";
+import { isSpent, type Quota } from "../quota.js";
 
 export interface Job {
   readonly pipeline: Pipeline;
@@ -60,6 +61,7 @@ const encoder = new TextEncoder();
 
 export class Board {
   readonly #words: Int32Array;
+  #quota: Quota | undefined;
 
   static create(arena: Arena, threads: number): Board {
     const address = arena.allocateZeroed(Board.#reserveOffset(threads, threads));
@@ -80,7 +82,7 @@ export class Board {
   }
 
   claimTask(): number {
-    return Atomics.add(this.#words, Word.NextTask, 1);
+    return isSpent(this.runtime, this.#quota) ? NO_MORE_TASKS : Atomics.add(this.#words, Word.NextTask, 1);
   }
 
   stopClaims(): void {
@@ -93,6 +95,7 @@ export class Board {
   publish(arena: Arena, job: Job): void {
     const { address, length } = arena.copyInText(JSON.stringify(job));
     const words = this.#words;
+    this.#quota = job.pipeline.quota;
     words[Word.JobAddress] = address;
     words[Word.JobLength] = length;
     words[Word.CalledOff] = 0;
@@ -172,7 +175,9 @@ export class Board {
       }
     }
     const text = this.runtime.readText(words[Word.JobAddress] >>> 0, words[Word.JobLength]);
-    return { number: words[Word.JobNumber], job: JSON.parse(text) };
+    const job: Job = JSON.parse(text);
+    this.#quota = job.pipeline.quota;
+    return { number: words[Word.JobNumber], job };
   }
 
   /** `allocate` finds room for a long report. If it cannot, that failure is reported in its place. */

@@ -6,6 +6,7 @@ import { callsH3 } from "../../functions/geo/h3.js";
 import { EngineLost, type Execution } from "../execution.js";
 import type { Pipeline, Task } from "../pipeline.js";
 import type { PipelineThread } from "../pipeline-thread.js";
+import { isSpent } from "../quota.js";
 import type { Board, Failure } from "./board.js";
 
 /** A worker's last task mostly ends sooner than a sleeping thread would wake. */
@@ -37,7 +38,8 @@ export async function runRound(execution: Execution, round: Round): Promise<unkn
   const onlyWaits = board && isLeft && engine.pool.hasWorkers;
   let jobArena: Arena | undefined;
   let next = 0;
-  const claim = (): number => (board ? board.claimTask() : next++);
+  const claim = (): number =>
+    board ? board.claimTask() : isSpent(engine.runtime, pipeline.quota) ? tasks.length : next++;
   let failed: { task: number; error: unknown } | undefined;
   let task = -1;
   try {
