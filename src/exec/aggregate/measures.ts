@@ -60,7 +60,11 @@ export class KeyedRows implements GroupedRows {
   }
 }
 
-export function compileMeasure(setting: SinkSetting, spec: MeasureSpec, state: AggregateState["measures"][number]): Measure {
+export function compileMeasure(
+  setting: SinkSetting,
+  spec: MeasureSpec,
+  state: AggregateState["measures"][number],
+): Measure {
   const ofElements = asElementMeasure(setting.evaluator, spec);
   if (ofElements) {
     const measure = compileMeasure(setting, ofElements.spec, state);
