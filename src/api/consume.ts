@@ -1,10 +1,10 @@
 // db.consume and db.consumeAll.
+
 import { getByType } from "../catalog/hybrid.js";
 import type { TableName } from "../catalog/own-table.js";
 import { splitStreams } from "../catalog/stream-properties.js";
 import type { TableState } from "../catalog/table-state.js";
-import { VarietalError } from "../core/errors.js";
-import { badArgument } from "../functions/definition.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import type { Background } from "../ingest/realtime/sealer.js";
 import { readStreamConfig } from "../ingest/streams/config.js";
 import { type ConsumerHost, type Counts, StreamConsumer } from "../ingest/streams/consumer.js";
@@ -63,7 +63,7 @@ export class Consumers {
     const isSource =
       typeof source === "function" || Symbol.asyncIterator in Object(source) || "connect" in Object(source);
     if (source !== undefined && !isSource)
-      throw badArgument("The source must be an async iterable, a function that makes one, kafka() or pulsar()");
+      throw invalid("The source must be an async iterable, a function that makes one, kafka() or pulsar()");
     const given = source && ([source, new Decoder(options)] as const);
     const find = (): Promise<TableState> =>
       run(async (execution) => (await getByType(execution, warehouse, name)).state);
@@ -142,12 +142,9 @@ export class Consumers {
     const { environment = {}, loadConnector } = this.host;
     const configs = splitStreams(definition.streams).map((properties) => readStreamConfig(properties, environment));
     if (configs.length === 0)
-      throw badArgument(
-        `The table ${table.label} has no stream config`,
-        "Set its stream properties, or pass a source.",
-      );
+      throw invalid(`The table ${table.label} has no stream config`, "Set its stream properties, or pass a source.");
     if (new Set(configs.map(({ topic }) => topic.topic)).size < configs.length)
-      throw badArgument("Two streams of one table cannot have the same topic name");
+      throw invalid("Two streams of one table cannot have the same topic name");
     if (!loadConnector) throw new VarietalError("UNSUPPORTED", "Kafka and Pulsar need Node");
     return Promise.all(
       configs.map(async ({ type, setting, topic, format }): Promise<Stream> => {

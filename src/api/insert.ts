@@ -1,7 +1,6 @@
 // db.insert: JavaScript objects into a table's log.
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { Tape } from "../formats/variant/tape.js";
-import { badArgument } from "../functions/definition.js";
 import type { Appended, Batch } from "../ingest/realtime/table-writer.js";
 import { checkNames } from "./options.js";
 import { jsonRows } from "./source-records.js";
@@ -30,13 +29,13 @@ export async function insert(append: Append, rows: InsertRows, options: InsertOp
   checkNames(options, ["idempotencyKey"]);
   const { idempotencyKey: key } = options;
   if (key !== undefined && !(typeof key === "string" && key.length > 0 && key.length <= MAX_KEY_LENGTH)) {
-    throw badArgument(`idempotencyKey must be a string of 1 to ${MAX_KEY_LENGTH} characters`);
+    throw invalid(`idempotencyKey must be a string of 1 to ${MAX_KEY_LENGTH} characters`);
   }
   if (rows instanceof Uint8Array) {
     return { rowCount: (await append({ rows: jsonRows(new Uint8Array(rows)), key })).rowCount };
   }
   if (typeof rows !== "object" || rows === null || ArrayBuffer.isView(rows)) {
-    throw badArgument("The rows must be an object, an array or an async iterable", "Give JSON text as a Uint8Array.");
+    throw invalid("The rows must be an object, an array or an async iterable", "Give JSON text as a Uint8Array.");
   }
   const tape = new Tape();
   if (Array.isArray(rows) || !(Symbol.asyncIterator in rows || Symbol.iterator in rows)) addItem(tape, rows, 0);

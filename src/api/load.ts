@@ -1,12 +1,12 @@
 // db.load: the records of files, bytes or a stream into a table, all or nothing.
+
 import { findByType, type Half } from "../catalog/hybrid.js";
 import type { TableName } from "../catalog/own-table.js";
 import { newDefinition, type TableDefinition } from "../catalog/table-definition.js";
 import type { TableState } from "../catalog/table-state.js";
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { DOUBLE, type Field, VARCHAR } from "../core/types.js";
 import { openSource } from "../exec/open-files.js";
-import { badArgument } from "../functions/definition.js";
 import { type Added, columnsFor, type Destination, everyRow } from "../ingest/add-rows.js";
 import { takeRows } from "../ingest/take-rows.js";
 import type { ReadOptions } from "../segment/read-options.js";
@@ -53,10 +53,10 @@ function checkLoadOptions(options: LoadOptions): void {
   checkNames(options, LOAD_OPTIONS);
   const { mode, replaceWhere } = options;
   if (mode !== undefined && mode !== "append" && mode !== "overwrite")
-    throw badArgument("mode must be 'append' or 'overwrite'");
+    throw invalid("mode must be 'append' or 'overwrite'");
   if (replaceWhere === undefined) return;
-  if (typeof replaceWhere !== "string") throw badArgument("replaceWhere must be a SQL condition, as text");
-  if (mode === "append") throw badArgument("replaceWhere overwrites rows, so mode cannot be 'append'");
+  if (typeof replaceWhere !== "string") throw invalid("replaceWhere must be a SQL condition, as text");
+  if (mode === "append") throw invalid("replaceWhere overwrites rows, so mode cannot be 'append'");
 }
 
 /** One load. It outlasts an attempt, after which it can tell whether another is possible. */

@@ -1,7 +1,7 @@
 // A load in two steps, so that many machines can write and one commits.
+
 import { findByType } from "../catalog/hybrid.js";
-import { VarietalError } from "../core/errors.js";
-import { badArgument } from "../functions/definition.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { everyRow } from "../ingest/add-rows.js";
 import { buildRows } from "../ingest/builds/build.js";
 import { type PushResult, pushBuilds } from "../ingest/builds/push.js";
@@ -40,7 +40,7 @@ export async function pushSegments(
   { mode, signal }: Pick<LoadOptions, "mode" | "signal"> = {},
 ): Promise<PushResult> {
   // An empty list is what a failed build leaves, and must not empty the table.
-  if (ids.length === 0) throw badArgument("No builds were given");
+  if (ids.length === 0) throw invalid("No builds were given");
   return database.perform({ signal }, async ({ execution, catalogs }) => {
     const { warehouse } = catalogs;
     const found = await findByType(execution, warehouse, catalogs.ownName(tableNameParts(table)));

@@ -30,6 +30,13 @@ export function newOffsets(arena: Arena, rowCount: number, fill: (offsets: Addre
   return offsets;
 }
 
+/** The row of each of `count` items, in `width` bytes. */
+export function ownersOf(arena: Arena, offsets: Address, rowCount: number, count: number, width: 4 | 8): Address {
+  const owners = arena.allocate(count * width);
+  arena.runtime.kernels.itemOwners(offsets, rowCount, width, owners);
+  return owners;
+}
+
 /** The rows that hold an array, or an object. */
 export function maskOfContainers(arena: Arena, { data, length }: Flat, basic: Basic): Address {
   const mask = arena.allocate(length);

@@ -1,5 +1,6 @@
 // Aggregates over a group's events in time.
 
+import { invalid } from "../core/errors.js";
 import { BIGINT, isInteger, LARGEINT } from "../core/types.js";
 import { cast, toBoolean, toDateTime } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
@@ -7,7 +8,7 @@ import { integerOf, TRUE } from "../expr/literals.js";
 import { arrayType } from "../expr/nested.js";
 import { FunnelMode } from "./abi.js";
 import { arithmetic } from "./arithmetic.js";
-import { type BindContext, badArgument, type Family } from "./definition.js";
+import type { BindContext, Family } from "./definition.js";
 import { bigint, byKernel } from "./kernel-call.js";
 import { aggregation } from "./scalar.js";
 
@@ -17,7 +18,7 @@ const MAX_CONDITIONS = 32;
 function conditionsIn(array: Expr): Expr[] {
   if (array.kind === "call" && array.name === "array" && array.args.length > 0 && array.args.length <= MAX_CONDITIONS)
     return array.args.map(toBoolean);
-  throw badArgument(`The conditions are 1 to ${MAX_CONDITIONS} in brackets`, "Write [kind = 'view', kind = 'buy'].");
+  throw invalid(`The conditions are 1 to ${MAX_CONDITIONS} in brackets`, "Write [kind = 'view', kind = 'buy'].");
 }
 
 /** The first argument as it was written: FILTER makes a CASE of it. */
@@ -38,7 +39,7 @@ function bindFunnel([given, time, mode, array]: readonly Expr[], context: BindCo
   const { aggregate, apply, expand, filtered } = context;
   const [window, flags] = [unfiltered(given, context), mode].map((each) => integerOf(each) ?? -1n);
   if (window < 0n || flags < 0n || flags >= 2 * FunnelMode.Increasing)
-    throw badArgument("A funnel's window is a constant whole number, 0 or more, and its mode one from 0 to 7");
+    throw invalid("A funnel's window is a constant whole number, 0 or more, and its mode one from 0 to 7");
   const isCount = isInteger(time.type) || time.type.kind === "DATE";
   // A time is held as an integer of its units.
   const ticks = call("+", BIGINT, [isCount ? time : toDateTime(time), bigint(0)]);

@@ -1,12 +1,13 @@
 // Checks and conversions of arguments that several families share.
 
+import { invalid } from "../core/errors.js";
 import { DOUBLE, isDynamic, typeName } from "../core/types.js";
 import { cast, mismatch, toNumber, toText } from "../expr/coerce.js";
 import type { Expr } from "../expr/expression.js";
 import { literal, numberOf, textOf } from "../expr/literals.js";
 import { arrayType } from "../expr/nested.js";
 import { isNested } from "../expr/type-rules.js";
-import { badArgument, type Folding } from "./definition.js";
+import type { Folding } from "./definition.js";
 
 export function toDouble(input: Expr): Expr {
   return cast(toNumber(input), DOUBLE);
@@ -27,7 +28,7 @@ export function toArray(input: Expr): Expr {
 
 export function constantText(input: Expr, what: string): string {
   const text = textOf(input);
-  if (text === undefined) throw badArgument(`${what} must be constant text or a parameter`);
+  if (text === undefined) throw invalid(`${what} must be constant text or a parameter`);
   return text;
 }
 
@@ -41,7 +42,7 @@ export function constantWithin(
 ): number {
   const value = numberOf(isNested(input.type) ? input : fold(toDouble(input))) ?? Number.NaN;
   if (value >= least && value <= most) return value;
-  throw badArgument(`${what} is a constant from ${least} to ${most}`, hint);
+  throw invalid(`${what} is a constant from ${least} to ${most}`, hint);
 }
 
 export function fractionOf(input: Expr, context: Folding): number {

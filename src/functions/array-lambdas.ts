@@ -1,5 +1,6 @@
 // The functions of a lambda and arrays.
 
+import { invalid } from "../core/errors.js";
 import { BOOLEAN } from "../core/types.js";
 import { toBoolean } from "../expr/coerce.js";
 import type { Expr, Fold } from "../expr/expression.js";
@@ -7,7 +8,7 @@ import { arrayType, lambda } from "../expr/nested.js";
 import { toArray } from "./arguments.js";
 import { not } from "./comparison.js";
 import { sameElements } from "./containers.js";
-import { ANY_NUMBER, type Bind, badArgument, type FunctionDefinition } from "./definition.js";
+import { ANY_NUMBER, type Bind, type FunctionDefinition } from "./definition.js";
 import { type ShortExample, scalar } from "./scalar.js";
 
 /** Folds the lambda's results, each after `convert`. */
@@ -23,7 +24,7 @@ function higherOrder(
   const bindCall: Bind = (args, { lambda: given }) => {
     const arrays = args.map(toArray);
     if (given && given.arity !== arrays.length)
-      throw badArgument(`The lambda of ${name} needs one parameter for each array`);
+      throw invalid(`The lambda of ${name} needs one parameter for each array`);
     const bodyOf = given?.bind ?? ((elements: readonly Expr[]) => elements[elements.length - 1]);
     return bind(arrays, (fold, type, convert = (result) => result) =>
       lambda(fold, arrays, given?.captured ?? [], (...elements) => convert(bodyOf(elements)), type),

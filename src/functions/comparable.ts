@@ -1,5 +1,6 @@
 // Brings the two sides of a comparison to one type.
 
+import { invalid } from "../core/errors.js";
 import * as types from "../core/types.js";
 import { isDynamic, isNumeric, type SqlType, typeName } from "../core/types.js";
 import { cast, mismatch, numberFromText, operandDigits, toDateTime, widen } from "../expr/coerce.js";
@@ -15,7 +16,7 @@ import {
 } from "../expr/literals.js";
 import { commonType, digitsOf, holdsAll, isExact, isInstant, isNested } from "../expr/type-rules.js";
 import { shortestFloat } from "../formats/variant/value-text.js";
-import { badArgument, type Folding } from "./definition.js";
+import type { Folding } from "./definition.js";
 
 type Pair = readonly [Expr, Expr];
 
@@ -78,7 +79,7 @@ function againstText(typed: Expr, text: Expr, context: Folding): Pair {
   const converted = context.fold(cast(text, isInstant(typed.type) ? dateTimeFor(text, typed.type) : typed.type));
   if (written !== undefined && isNullLiteral(converted)) {
     const hint = isInstant(typed.type) ? "Write it as '2024-02-29' or '2024-02-29 12:34:56'." : undefined;
-    throw badArgument(`The text ${JSON.stringify(written)} is not a ${typeName(typed.type)}`, hint);
+    throw invalid(`The text ${JSON.stringify(written)} is not a ${typeName(typed.type)}`, hint);
   }
   return comparable(typed, converted, context);
 }

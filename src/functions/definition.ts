@@ -131,10 +131,6 @@ export interface Family {
 
 export const ANY_NUMBER = Number.POSITIVE_INFINITY;
 
-export function badArgument(reason: string, hint?: string): VarietalError {
-  return new VarietalError("INVALID_ARGUMENT", reason, { hint });
-}
-
 export function invalidQuery(reason: string, hint?: string): VarietalError {
   return new VarietalError("INVALID_QUERY", reason, { hint });
 }

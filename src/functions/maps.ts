@@ -1,3 +1,4 @@
+import { invalid } from "../core/errors.js";
 import { INT, isDynamic, JSON_TYPE, NULL, typeName, VARIANT } from "../core/types.js";
 import { cast, mismatch, toBoolean, toText, unify } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
@@ -11,7 +12,6 @@ import {
   ANY_NUMBER,
   type Bind,
   type BindContext,
-  badArgument,
   type Family,
   type Folding,
   type FunctionDefinition,
@@ -36,7 +36,7 @@ export function valueAtKey(input: Expr, key: Expr, context: Folding): Expr {
 }
 
 function inPairs(name: string, args: readonly Expr[]): [keys: Expr[], values: Expr[]] {
-  if (args.length % 2) throw badArgument(`${name} takes a value after each key`);
+  if (args.length % 2) throw invalid(`${name} takes a value after each key`);
   return [args.filter((_, index) => index % 2 === 0), args.filter((_, index) => index % 2 === 1)];
 }
 
@@ -49,8 +49,7 @@ function bindMap(args: readonly Expr[]): Expr {
 function bindNamedStruct(args: readonly Expr[]): Expr {
   const [keys, values] = inPairs("named_struct", args);
   const names = keys.flatMap((key) => textOf(key) ?? []);
-  if (new Set(names).size < keys.length)
-    throw badArgument("The names of a STRUCT's fields are constant text, and differ");
+  if (new Set(names).size < keys.length) throw invalid("The names of a STRUCT's fields are constant text, and differ");
   return structOf(names, values);
 }
 
@@ -69,7 +68,7 @@ function withLambda(
   bind: (map: MapExpr, captured: readonly Expr[], use: (pair: Expr) => [Expr, Expr, Expr]) => Expr,
 ): FunctionDefinition {
   const bindCall = ([input]: readonly Expr[], { lambda: given }: BindContext): Expr => {
-    if (given?.arity !== 2) throw badArgument(`${name} needs a lambda of a key and a value`, "Write (k, v) -> ….");
+    if (given?.arity !== 2) throw invalid(`${name} needs a lambda of a key and a value`, "Write (k, v) -> ….");
     const map = toMap(input);
     return bind(map, given.captured, (pair) => {
       const sides = sidesOf(pair, map.type);

@@ -1,10 +1,10 @@
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { BOOLEAN, VARBINARY, VARCHAR } from "../core/types.js";
 import { toBigint, toText } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
 import { binaryLiteral, isNullLiteral, literal, textOf } from "../expr/literals.js";
 import { arrayType } from "../expr/nested.js";
-import { badArgument, type Family } from "./definition.js";
+import type { Family } from "./definition.js";
 import { bigint, building, byKernel, computing } from "./kernel-call.js";
 import { compileRegex } from "./regex-program.js";
 import { scalar } from "./scalar.js";
@@ -14,7 +14,7 @@ const NO_ESCAPE = -1;
 function like(text: Expr, pattern: Expr, escaper?: Expr): Expr {
   const character = escaper ? textOf(escaper) : "\\";
   if (character === undefined || !/^[ -~]?$/.test(character)) {
-    throw badArgument("ESCAPE takes one ASCII character, or an empty string");
+    throw invalid("ESCAPE takes one ASCII character, or an empty string");
   }
   return call("like", BOOLEAN, [text, pattern, bigint(character.codePointAt(0) ?? NO_ESCAPE)]);
 }
@@ -61,7 +61,7 @@ export const patterns: Family = {
       examples: [{ sql: "'ÉCOLE' ILIKE 'éc%'", result: true }],
       arity: [2, 3],
       bind([input, pattern, escaper]) {
-        if (escaper && /[a-z]/i.test(textOf(escaper) ?? "")) throw badArgument("ILIKE cannot ESCAPE with a letter");
+        if (escaper && /[a-z]/i.test(textOf(escaper) ?? "")) throw invalid("ILIKE cannot ESCAPE with a letter");
         return like(foldCase(input), foldCase(pattern), escaper);
       },
     },

@@ -1,7 +1,8 @@
 // re2js parses and compiles a regular expression, and this lays its program out for `assembly/functions/regex-search.ts`.
+
 import type * as Re2 from "re2js";
+import { invalid } from "../core/errors.js";
 import { RegexPlace, RegexStep, RegexTable } from "./abi.js";
-import { badArgument } from "./definition.js";
 
 /** The instructions of re2js are not public, so its version is pinned. */
 interface Source {
@@ -41,7 +42,7 @@ function parse(pattern: string): ReturnType<Re2.RE2JS["re2"]> {
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
     const reason = error.message.replace("error parsing regexp: ", "");
-    throw badArgument(
+    throw invalid(
       `The regular expression is invalid: ${reason}`,
       "The syntax is RE2's. In SQL text, write each backslash twice.",
     );
@@ -122,7 +123,7 @@ class Layout {
 export function compileRegex(pattern: string, marksGroups: boolean): Uint8Array {
   const { prog, cond, prefix, numSubexp } = parse(pattern);
   const sources: readonly Source[] = prog.inst;
-  if (sources.length > MAX_INSTRUCTIONS) throw badArgument("The regular expression is too large");
+  if (sources.length > MAX_INSTRUCTIONS) throw invalid("The regular expression is too large");
   const ranges = sources.map((source) => (source.op > Op.Nothing ? rangesOf(source) : []));
   const openings = openingsOf(sources, ranges);
   const layout = new Layout(sources.length);

@@ -1,10 +1,11 @@
 // The rarer functions of text. Most are written in SQL.
 
+import { invalid } from "../core/errors.js";
 import { decimal, MAX_DECIMAL_DIGITS, VARCHAR } from "../core/types.js";
 import { cast, toBigint, toText } from "../expr/coerce.js";
 import { call } from "../expr/expression.js";
 import { integerOf } from "../expr/literals.js";
-import { badArgument, type Family } from "./definition.js";
+import type { Family } from "./definition.js";
 import { byKernel } from "./kernel-call.js";
 import { macro, scalar } from "./scalar.js";
 import { onText } from "./text.js";
@@ -93,7 +94,7 @@ export const derivedTexts: Family = {
       ["format(1234567.89126, 4)", "1,234,567.8913"],
       ([a, decimals], { expand }) => {
         const scale = Number(integerOf(decimals));
-        if (!(scale >= 0 && scale <= 30)) throw badArgument("The number of decimals is a constant from 0 to 30");
+        if (!(scale >= 0 && scale <= 30)) throw invalid("The number of decimals is a constant from 0 to 30");
         return expand(
           "replace(trim(reverse(regexp_replace(reverse(split_part(text, '.', 1)), '[0-9]{3}', '\\\\0,')), ','), '-,', '-') || regexp_extract(text, '[.].*', 0)",
           { text: toText(cast(a, decimal(MAX_DECIMAL_DIGITS, scale))) },

@@ -1,10 +1,10 @@
+import { invalid } from "../core/errors.js";
 import { BIGINT, DATE, DATETIME, DATETIME_NANOS, INT, LARGEINT } from "../core/types.js";
 import { toBigint, toDateTime } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
 import { numberOf, textLiteral } from "../expr/literals.js";
 import { arithmetic } from "./arithmetic.js";
 import type { Family, FunctionDefinition } from "./definition.js";
-import { badArgument } from "./definition.js";
 import { bigint, byKernel } from "./kernel-call.js";
 import { type ShortExample, scalar } from "./scalar.js";
 import { hasNanos, keepingNanos, SAMPLE_TIME, sizeOf, UNITS, type Unit, unitOf } from "./time-units.js";
@@ -12,7 +12,7 @@ import { convertZone, ZONE_CHANGES } from "./time-zones.js";
 
 export function shift(time: Expr, amount: Expr, unit: Unit, sign: 1 | -1 = 1): Expr {
   if ((numberOf(amount) ?? 0) % 1)
-    throw badArgument("An interval is a whole number of its unit", "Use a smaller unit, as in INTERVAL 90 MINUTE.");
+    throw invalid("An interval is a whole number of its unit", "Use a smaller unit, as in INTERVAL 90 MINUTE.");
   const steps = arithmetic("*", toBigint(amount), bigint(sign * sizeOf(unit)));
   return keepingNanos(time, (micros) => call(unit.months ? "add_months" : "+", DATETIME, [micros, steps]));
 }

@@ -1,8 +1,8 @@
 // Functions of times that are written in SQL.
+import { invalid } from "../core/errors.js";
 import { isDynamic } from "../core/types.js";
 import { constantText } from "./arguments.js";
 import type { FunctionDefinition } from "./definition.js";
-import { badArgument } from "./definition.js";
 import { macro, scalar } from "./scalar.js";
 
 const DAY = "DATE '2024-02-29'";
@@ -72,7 +72,7 @@ export const DERIVED_TIMES: readonly FunctionDefinition[] = [
     [`date_part('dow', ${DAY})`, 4],
     ([part, time], { expand }) => {
       const body = PARTS.get(constantText(part, "The part").toLowerCase());
-      if (!body) throw badArgument(`The part must be one of ${[...PARTS.keys()].join(", ")}`);
+      if (!body) throw invalid(`The part must be one of ${[...PARTS.keys()].join(", ")}`);
       return expand(body, { time });
     },
   ),

@@ -1,10 +1,10 @@
+import { invalid } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { TimeUnit } from "../core/operations.js";
 import { DATETIME_NANOS, sameType } from "../core/types.js";
 import { cast, toDateTime } from "../expr/coerce.js";
 import { call, type Expr } from "../expr/expression.js";
 import { textOf } from "../expr/literals.js";
-import { badArgument } from "./definition.js";
 
 export const MICROS_PER_DAY = 86_400e6;
 
@@ -34,7 +34,7 @@ export function unitOf(name: Expr): Unit {
   const unit = UNITS.get(text);
   if (unit) return unit;
   const hint = didYouMean(text, UNITS.keys()) ?? "Write date_trunc('day', time), or time + INTERVAL 1 DAY.";
-  throw badArgument(`The unit must be one of ${[...UNITS.keys()].join(", ")}`, hint);
+  throw invalid(`The unit must be one of ${[...UNITS.keys()].join(", ")}`, hint);
 }
 
 /** In months if the unit has them, and otherwise in microseconds. */

@@ -1,3 +1,4 @@
+import { invalid } from "../core/errors.js";
 import { TimeField } from "../core/operations.js";
 import { BIGINT, DATE, DATETIME, INT } from "../core/types.js";
 import { flat } from "../core/vector.js";
@@ -7,7 +8,7 @@ import { call, type Expr } from "../expr/expression.js";
 import type { Implementation } from "../expr/implementation.js";
 import { integerOf, literal, textLiteral, textOf, ZERO } from "../expr/literals.js";
 import { both } from "../expr/masks.js";
-import { type Bind, badArgument, type Family, type FunctionDefinition } from "./definition.js";
+import type { Bind, Family, FunctionDefinition } from "./definition.js";
 import { bigint, byKernel, computing } from "./kernel-call.js";
 import { scalar } from "./scalar.js";
 import { shift } from "./time-arithmetic.js";
@@ -56,7 +57,7 @@ function truncate(unit: Expr, time: Expr): Expr {
 
 function lastDay([time, unit = textLiteral("month")]: readonly Expr[]): Expr {
   const period = unitOf(unit);
-  if (!period.months) throw badArgument("The unit must be month, quarter or year");
+  if (!period.months) throw invalid("The unit must be month, quarter or year");
   const next = cast(shift(truncate(unit, time), bigint(1), period), DATE);
   return call("-", DATE, [next, bigint(1)]);
 }
@@ -64,10 +65,10 @@ function lastDay([time, unit = textLiteral("month")]: readonly Expr[]): Expr {
 function timeSlice([time, amount, unit, boundary = textLiteral("floor")]: readonly Expr[]): Expr {
   const [period, count] = [unitOf(unit), Number(integerOf(amount) ?? 0)];
   if (count < 1 || count * sizeOf(period) > MAX_SLICE_YEARS * (period.months ? 12 : 366 * MICROS_PER_DAY)) {
-    throw badArgument(`The interval must be a positive constant of at most ${MAX_SLICE_YEARS} years`);
+    throw invalid(`The interval must be a positive constant of at most ${MAX_SLICE_YEARS} years`);
   }
   const edge = ["floor", "ceil"].indexOf(textOf(boundary)?.toLowerCase() ?? "");
-  if (edge < 0) throw badArgument("The boundary must be FLOOR or CEIL");
+  if (edge < 0) throw invalid("The boundary must be FLOOR or CEIL");
   const settings = [BigInt(count) * BigInt(sizeOf(period)), period.months ? 1 : 0, edge];
   return call("time_slice", DATETIME, [toDateTime(time), ...settings.map(bigint)]);
 }
@@ -155,8 +156,7 @@ export const times: Family = {
         "since 1970 in UTC. NULL outside the years 0 to 9999.",
       ["to_datetime(1709210096789, 3)", "2024-02-29T12:34:56.789"],
       ([epoch, scale = bigint(0)]) => {
-        if (![0n, 3n, 6n].includes(integerOf(scale) ?? -1n))
-          throw badArgument("The scale must be the constant 0, 3 or 6");
+        if (![0n, 3n, 6n].includes(integerOf(scale) ?? -1n)) throw invalid("The scale must be the constant 0, 3 or 6");
         return call("to_datetime", DATETIME, [toBigint(epoch), scale]);
       },
     ),

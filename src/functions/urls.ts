@@ -1,8 +1,9 @@
+import { invalid } from "../core/errors.js";
 import { VARCHAR } from "../core/types.js";
 import { toText } from "../expr/coerce.js";
 import { call } from "../expr/expression.js";
 import { ONE, textLiteral, textOf } from "../expr/literals.js";
-import { badArgument, type Family } from "./definition.js";
+import type { Family } from "./definition.js";
 import { byKernel } from "./kernel-call.js";
 import { groupOrNull } from "./patterns.js";
 import { macro, scalar } from "./scalar.js";
@@ -31,7 +32,7 @@ export const urls: Family = {
       ["parse_url('https://me@a.org:80/x?y=1', 'HOST')", "a.org"],
       ([url, part]) => {
         const pattern = URL_PARTS.get(textOf(part)?.toUpperCase() ?? "");
-        if (!pattern) throw badArgument(`The part of a URL is a constant: ${[...URL_PARTS.keys()].join(", ")}`);
+        if (!pattern) throw invalid(`The part of a URL is a constant: ${[...URL_PARTS.keys()].join(", ")}`);
         return groupOrNull(url, textLiteral(pattern), ONE);
       },
     ),

@@ -1,6 +1,6 @@
 // Each is an expression over counts and picks of frames.
 
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { BIGINT } from "../core/types.js";
 import { choice } from "../expr/choice.js";
 import { unify } from "../expr/coerce.js";
@@ -10,15 +10,7 @@ import { arrayOf } from "../expr/nested.js";
 import { PAIR } from "../expr/type-rules.js";
 import { arithmetic } from "./arithmetic.js";
 import { compare, isNull, isPresent } from "./comparison.js";
-import {
-  type Bind,
-  type BindContext,
-  badArgument,
-  type Family,
-  type Frame,
-  type FrameEdge,
-  type FunctionDefinition,
-} from "./definition.js";
+import type { Bind, BindContext, Family, Frame, FrameEdge, FunctionDefinition } from "./definition.js";
 import { type ShortExample, scalar } from "./scalar.js";
 
 /** No partition is longer. */
@@ -35,8 +27,7 @@ function orDefault(condition: Expr, ...results: [Expr, Expr]): Expr {
 
 function wholeConstant(expr: Expr, least: bigint, what: string): number {
   const value = integerOf(expr);
-  if (value === undefined || value < least)
-    throw badArgument(`${what} must be a constant whole number, ${least} or more`);
+  if (value === undefined || value < least) throw invalid(`${what} must be a constant whole number, ${least} or more`);
   return Math.min(Number(value), MAX_ROW_OFFSET);
 }
 

@@ -1,11 +1,11 @@
 // Binds a call by its kind: of an interval, rows or a lambda, or of an aggregate or a window function.
 
-import { notSupported } from "../core/errors.js";
+import { invalid, notSupported } from "../core/errors.js";
 import { mismatch, toBoolean } from "../expr/coerce.js";
 import { type Expr, logical } from "../expr/expression.js";
 import { NULL_LITERAL, TRUE, textLiteral, textOf } from "../expr/literals.js";
 import { isComparison } from "../functions/comparison.js";
-import { type BindContext, badArgument, invalidQuery } from "../functions/definition.js";
+import { type BindContext, invalidQuery } from "../functions/definition.js";
 import { definitionOf } from "../functions/registry.js";
 import type { Call, Expression } from "../sql/syntax.js";
 import { ExpressionBinder } from "./bind-expression.js";
@@ -120,7 +120,7 @@ function bindOverRows(
     return { expr: filtered(expr), descending, nullsFirst };
   });
   const text = separator && textOf(inner.bind(separator));
-  if (separator && text === undefined) throw badArgument("A SEPARATOR is constant text");
+  if (separator && text === undefined) throw invalid("A SEPARATOR is constant text");
   if (filter) inputs[0] = filtered(inputs[0] ?? TRUE);
   const written = { order, separator: text };
   return binder.applyAsWritten(name, inputs, {

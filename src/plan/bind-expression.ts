@@ -1,13 +1,13 @@
 // Resolves the names in an expression and gives it a type.
 
-import { notSupported } from "../core/errors.js";
+import { invalid, notSupported } from "../core/errors.js";
 import { type SqlType, typeName, VARBINARY } from "../core/types.js";
 import { cast, mismatch, toBoolean } from "../expr/coerce.js";
 import { type Expr, logical } from "../expr/expression.js";
 import { FALSE, isNullLiteral, literal, NULL_LITERAL, numberLiteral, TRUE, textLiteral } from "../expr/literals.js";
 import { withRepeatsShared } from "../expr/nested.js";
 import { isNested } from "../expr/type-rules.js";
-import { type BindContext, badArgument, invalidQuery } from "../functions/definition.js";
+import { type BindContext, invalidQuery } from "../functions/definition.js";
 import { pinotCast } from "../functions/pinot/operators.js";
 import { definitionOf } from "../functions/registry.js";
 import { parseJson } from "../functions/variant.js";
@@ -172,7 +172,7 @@ export class ExpressionBinder {
 
   #typedString(text: string, type: SqlType): Expr {
     const value = this.statement.fold(cast(textLiteral(text), type));
-    if (isNullLiteral(value)) throw badArgument(`The text ${JSON.stringify(text)} is not a ${typeName(type)}`);
+    if (isNullLiteral(value)) throw invalid(`The text ${JSON.stringify(text)} is not a ${typeName(type)}`);
     return value;
   }
 

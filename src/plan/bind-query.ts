@@ -1,12 +1,12 @@
 // Binds a query: its common tables and its FROM clause, and through `bindSelect` the rest.
 
-import { VarietalError } from "../core/errors.js";
+import { invalid, VarietalError } from "../core/errors.js";
 import { didYouMean } from "../core/nearest.js";
 import { toBoolean, toText } from "../expr/coerce.js";
 import { column, summarize } from "../expr/expression.js";
 import { textOf } from "../expr/literals.js";
 import type { VersionSelector } from "../formats/paimon/index.js";
-import { badArgument, invalidQuery } from "../functions/definition.js";
+import { invalidQuery } from "../functions/definition.js";
 import { READ_PROPERTIES, readOptionsOf } from "../segment/read-options.js";
 import type { ScanColumn, Table } from "../segment/segment.js";
 import { MAX_DEPTH, TOO_DEEP } from "../sql/cursor.js";
@@ -198,14 +198,14 @@ function findFiles(
   for (const [written, node] of properties) {
     const key = written.toLowerCase();
     if (!FILE_PROPERTIES.includes(key))
-      throw badArgument(`files() has no property ${written}`, didYouMean(key, FILE_PROPERTIES));
+      throw invalid(`files() has no property ${written}`, didYouMean(key, FILE_PROPERTIES));
     const isWord = key !== "path" && (node.kind === "boolean" || node.kind === "number");
     const value = textOf(isWord ? binder.bind(node, toText) : binder.bind(node));
-    if (value === undefined) throw badArgument(`The ${key} of a file must be text`);
+    if (value === undefined) throw invalid(`The ${key} of a file must be text`);
     values.set(key, value);
   }
   const location = values.get("path");
-  if (location === undefined) throw badArgument('files() needs "path" = …');
+  if (location === undefined) throw invalid('files() needs "path" = …');
   const format = values.get("format")?.toLowerCase() === "paimon" ? "paimon" : readOptionsOf(values);
   if (version && format !== "paimon") throw hasNoVersions();
   return statement.tables.files(location, format, version);

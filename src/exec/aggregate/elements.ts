@@ -1,9 +1,10 @@
 // Aggregates of all the elements of arrays. Such a measure sees a batch of its own, with a row for each element.
+
 import { type Batch, extended, repeatRows } from "../../expr/batch.js";
 import type { Evaluator } from "../../expr/evaluator.js";
 import { argsOf, column, type Expr, mapArgs } from "../../expr/expression.js";
-import { compileLists, ownersOf } from "../../expr/lambda.js";
-import { itemCount } from "../../expr/lists.js";
+import { compileLists } from "../../expr/lambda.js";
+import { itemCount, ownersOf } from "../../expr/lists.js";
 import type { Rows } from "../../expr/masks.js";
 import { EACH_ELEMENT } from "../../functions/pinot/arrays.js";
 import { mapOptions } from "../../plan/plan.js";

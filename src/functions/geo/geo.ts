@@ -1,8 +1,9 @@
+import { invalid } from "../../core/errors.js";
 import { BOOLEAN, DOUBLE, VARBINARY, VARCHAR } from "../../core/types.js";
 import { cast, toBoolean, toText } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
 import { FALSE, isNullLiteral, TRUE, textLiteral } from "../../expr/literals.js";
-import { type Bind, type BindContext, badArgument, type Family } from "../definition.js";
+import type { Bind, BindContext, Family } from "../definition.js";
 import { byKernel } from "../kernel-call.js";
 import { scalar } from "../scalar.js";
 import { ShapeFormat, ShapeMeasure } from "./abi.js";
@@ -38,7 +39,7 @@ function reading(format: ShapeFormat, isGeography: boolean): Bind {
     const shape = context.fold(convert(bytes, VARBINARY, format, ShapeFormat.Stored, isGeography));
     if (isNullLiteral(shape) && !isNullLiteral(input)) {
       const hint = "A shape is a point, line string or polygon, or a multi- one of those. A ring ends where it starts.";
-      throw badArgument("This constant is not a shape", hint);
+      throw invalid("This constant is not a shape", hint);
     }
     return shape;
   };

@@ -1,10 +1,10 @@
 // The H3 functions. They call h3-js for each row, on the calling thread; the core bundle does not hold it.
-import { VarietalError } from "../../core/errors.js";
+import { invalid, VarietalError } from "../../core/errors.js";
 import { BIGINT, type SqlType, VARCHAR } from "../../core/types.js";
 import { toBigint } from "../../expr/coerce.js";
 import { call, type Expr, path } from "../../expr/expression.js";
 import type { Implementation, Invocation } from "../../expr/implementation.js";
-import { badArgument, type FunctionDefinition } from "../definition.js";
+import type { FunctionDefinition } from "../definition.js";
 import { withKernelCall } from "../kernel-call.js";
 import { scalar } from "../scalar.js";
 import { ShapeMeasure } from "./abi.js";
@@ -96,7 +96,7 @@ function byRow(compute: (args: readonly (number | bigint)[]) => bigint | string 
 }
 
 function within(value: number | bigint, most: number, what: string): number {
-  if (value < 0 || value > most) throw badArgument(`${what} must be from 0 to ${most}`);
+  if (value < 0 || value > most) throw invalid(`${what} must be from 0 to ${most}`);
   return Number(value);
 }
 

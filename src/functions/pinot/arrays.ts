@@ -1,3 +1,4 @@
+import { invalid } from "../../core/errors.js";
 import { INT, isDynamic } from "../../core/types.js";
 import { cast, toBigint } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
@@ -8,7 +9,7 @@ import { formatPath, parsePath } from "../../formats/variant/path-syntax.js";
 import { constantText, toArray } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
 import { elementAt } from "../containers.js";
-import { type Bind, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import type { Bind, Family, FunctionDefinition } from "../definition.js";
 import { sameAs, scalar } from "../scalar.js";
 
 /** In an aggregate's input, a call of this stands for every element of its array in turn. */
@@ -103,7 +104,7 @@ export const pinotArrays: Family = {
       [`jsonExtractKey('{"a":{"b":1,"c":2}}', '$.a.*')`, ["$['a']['b']", "$['a']['c']"]],
       ([json, path], { apply }) => {
         const written = constantText(path, "A path");
-        if (!written.endsWith(".*")) throw badArgument("The path of jsonExtractKey must end in .*");
+        if (!written.endsWith(".*")) throw invalid("The path of jsonExtractKey must end in .*");
         const parent = written.slice(0, -2);
         const steps = parsePath(parent).map((step) =>
           typeof step === "string" ? `['${step}']` : formatPath([step]).slice(1),
@@ -117,7 +118,7 @@ export const pinotArrays: Family = {
   implementations: {
     [EACH_ELEMENT]: {
       run() {
-        throw badArgument("An aggregate of elements does not take OVER");
+        throw invalid("An aggregate of elements does not take OVER");
       },
     },
   },

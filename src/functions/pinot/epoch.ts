@@ -1,5 +1,6 @@
 // Pinot's times are milliseconds from the epoch. These turn them into the wall-clock times that our kernels take, and back.
 
+import { invalid } from "../../core/errors.js";
 import { validateTimeZone } from "../../core/time-zone.js";
 import { BIGINT, DATETIME, isDynamic } from "../../core/types.js";
 import { choice } from "../../expr/choice.js";
@@ -10,7 +11,6 @@ import { isInstant } from "../../expr/type-rules.js";
 import { constantText } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
 import { isPresent } from "../comparison.js";
-import { badArgument } from "../definition.js";
 import { bigint } from "../kernel-call.js";
 
 export const UTC = "UTC";
@@ -30,7 +30,7 @@ export const JAVA_UNITS: ReadonlyMap<string, bigint> = new Map([
 export function nanosOf(unit: string): bigint {
   const nanos = JAVA_UNITS.get(unit.toUpperCase());
   if (nanos) return nanos;
-  throw badArgument(`The unit must be one of ${[...JAVA_UNITS.keys()].join(", ")}, and is ${JSON.stringify(unit)}`);
+  throw invalid(`The unit must be one of ${[...JAVA_UNITS.keys()].join(", ")}, and is ${JSON.stringify(unit)}`);
 }
 
 export function checkedZone(zone: string): string {

@@ -1,11 +1,11 @@
 // Joda's patterns, as formats for the kernels that print and read times.
 
+import { invalid } from "../../core/errors.js";
 import { BIGINT, DATETIME, VARCHAR } from "../../core/types.js";
 import { toText } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
 import { textLiteral } from "../../expr/literals.js";
 import { JodaField } from "../abi.js";
-import { badArgument } from "../definition.js";
 import { bigint } from "../kernel-call.js";
 import { CALENDAR_NAMES } from "../time-text.js";
 import { millisAt, UTC, wallTime } from "./epoch.js";
@@ -41,7 +41,7 @@ function translate(pattern: string, zone: string): { format: Expr; hasOffset: bo
     if (run.startsWith("ZZZ") || (letter === "z" && zone === UTC)) return zone;
     const choices = SPECIFIERS[letter];
     if (!choices)
-      throw badArgument(
+      throw invalid(
         `The letter ${letter} of the pattern ${pattern} is not supported`,
         "Put plain text in single quotes.",
       );

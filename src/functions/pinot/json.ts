@@ -1,3 +1,4 @@
+import { invalid } from "../../core/errors.js";
 import { didYouMean } from "../../core/nearest.js";
 import * as types from "../../core/types.js";
 import { BIGINT, DOUBLE, type SqlType, VARCHAR, VARIANT } from "../../core/types.js";
@@ -6,7 +7,7 @@ import { type Expr, path } from "../../expr/expression.js";
 import { isNullLiteral } from "../../expr/literals.js";
 import { PINOT_DECIMAL } from "../../sql/parse-type.js";
 import { constantText } from "../arguments.js";
-import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import type { BindContext, Family, FunctionDefinition } from "../definition.js";
 import { sameAs, scalar } from "../scalar.js";
 import { pinotCast } from "./operators.js";
 
@@ -28,7 +29,7 @@ export function typeArgument(name: Expr): SqlType {
   const [, written, isArray] = /^(.*?)(_ARRAY)?$/s.exec(constantText(name, "A type").toUpperCase()) ?? [];
   const element = TYPES.get(written);
   if (element) return isArray ? { kind: "ARRAY", element } : element;
-  throw badArgument(`The type must be one of ${[...TYPES.keys()].join(", ")}`, didYouMean(written, TYPES.keys()));
+  throw invalid(`The type must be one of ${[...TYPES.keys()].join(", ")}`, didYouMean(written, TYPES.keys()));
 }
 
 /** A JSON null is SQL NULL. */

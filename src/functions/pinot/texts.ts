@@ -1,10 +1,11 @@
+import { invalid } from "../../core/errors.js";
 import { INT } from "../../core/types.js";
 import { cast, toBigint, toText } from "../../expr/coerce.js";
 import type { Expr } from "../../expr/expression.js";
 import { NULL_LITERAL, ONE, textLiteral, textOf, ZERO } from "../../expr/literals.js";
 import { constantText } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
-import { type Bind, type BindContext, badArgument, type Family } from "../definition.js";
+import type { Bind, BindContext, Family } from "../definition.js";
 import { bigint } from "../kernel-call.js";
 import { sameAs, scalar } from "../scalar.js";
 
@@ -60,7 +61,7 @@ function padding(name: string): Bind {
 /** In Java a dot does not match a newline. */
 function javaRegex(pattern: Expr, flags: Expr = textLiteral("")): Expr {
   const written = constantText(flags, "The flags").toLowerCase();
-  if (!/^[ic]?$/.test(written)) throw badArgument("The flag of a regular expression is 'i' or 'c'");
+  if (!/^[ic]?$/.test(written)) throw invalid("The flag of a regular expression is 'i' or 'c'");
   const source = textOf(pattern);
   return source === undefined ? pattern : textLiteral(`(?${written === "i" ? "i" : ""}-s)${source}`);
 }

@@ -1,10 +1,10 @@
 // The formats of Pinot's time columns, which `dateTimeConvert` takes too.
 
+import { invalid } from "../../core/errors.js";
 import { DATETIME } from "../../core/types.js";
 import { cast, toText } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
 import { textLiteral } from "../../expr/literals.js";
-import { badArgument } from "../definition.js";
 import { checkedZone, MILLISECOND, nanosOf, rescaled, toEpoch, UTC } from "./epoch.js";
 import { printMillis, scanMillis } from "./joda.js";
 
@@ -15,7 +15,7 @@ const ISO_PATTERN = "yyyy-MM-dd'T'HH:mm:ss.SSS";
 
 export function lengthInNanos(size: string, unit: string): bigint {
   if (/^[1-9]\d{0,8}$/.test(size)) return BigInt(size) * nanosOf(unit);
-  throw badArgument(`The size of a unit of time must be a whole number above 0, and is ${JSON.stringify(size)}`);
+  throw invalid(`The size of a unit of time must be a whole number above 0, and is ${JSON.stringify(size)}`);
 }
 
 /** `5:MINUTES:EPOCH`, `EPOCH|MINUTES|5` and their like. */
@@ -26,7 +26,7 @@ export function parseTimeFormat(text: string): TimeFormat {
   if (kind === "SIMPLE_DATE_FORMAT") return { pattern: first || undefined, zone: checkedZone(second?.trim() || UTC) };
   if (kind === "EPOCH")
     return { nanos: lengthInNanos(colons?.[1] ?? second ?? "1", colons?.[2] ?? first ?? "MILLISECONDS") };
-  throw badArgument(
+  throw invalid(
     `${JSON.stringify(text)} is not a format of times`,
     "Write one like 1:DAYS:EPOCH, EPOCH|SECONDS or 1:DAYS:SIMPLE_DATE_FORMAT:yyyyMMdd.",
   );

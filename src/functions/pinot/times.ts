@@ -1,3 +1,4 @@
+import { invalid } from "../../core/errors.js";
 import { BIGINT, DATETIME, INT } from "../../core/types.js";
 import { cast, toBigint } from "../../expr/coerce.js";
 import { call, type Expr } from "../../expr/expression.js";
@@ -7,7 +8,7 @@ import { countSet, rowsOf, without } from "../../expr/masks.js";
 import { takeFlat } from "../../expr/vectors.js";
 import { constantText } from "../arguments.js";
 import { arithmetic } from "../arithmetic.js";
-import { type BindContext, badArgument, type Family, type FunctionDefinition } from "../definition.js";
+import type { BindContext, Family, FunctionDefinition } from "../definition.js";
 import { bigint, byKernel } from "../kernel-call.js";
 import { scalar } from "../scalar.js";
 import { bucketed, MILLISECOND, millisAt, nanosOf, rescaled, toEpoch, UTC, wallTime, zoneArgument } from "./epoch.js";
@@ -37,7 +38,7 @@ function durationMillis(duration: Expr): Expr {
     0,
   );
   if (!parts || millis > Number.MAX_SAFE_INTEGER)
-    throw badArgument(`${JSON.stringify(written)} is not a duration`, "Write one like P2D, PT1H30M or PT0.5S.");
+    throw invalid(`${JSON.stringify(written)} is not a duration`, "Write one like P2D, PT1H30M or PT0.5S.");
   return bigint(Math.round(parts[1] === "-" ? -millis : millis));
 }
 
@@ -135,7 +136,7 @@ const requiring: Implementation = {
     const failed = without(arena, source.valid, result.valid, length);
     if (countSet(arena, failed, length) === 0) return result;
     const { value } = readLiteral(arena.runtime, takeFlat(arena, source, rowsOf(arena, failed, length)));
-    throw badArgument(`The text ${JSON.stringify(value?.slice(0, 80))} ${constantText(call.expr.args[2], "")}`);
+    throw invalid(`The text ${JSON.stringify(value?.slice(0, 80))} ${constantText(call.expr.args[2], "")}`);
   },
 };
 

@@ -1,3 +1,4 @@
+import { invalid } from "../../core/errors.js";
 import { BOOLEAN, layoutOf, VARCHAR, VARIANT } from "../../core/types.js";
 import { toText } from "../../expr/coerce.js";
 import { call, type Expr, loosened } from "../../expr/expression.js";
@@ -6,7 +7,7 @@ import { isNullLiteral, literal, textLiteral, textOf } from "../../expr/literals
 import { isBoxed } from "../../expr/vectors.js";
 import { convertVariants } from "../../formats/variant/convert.js";
 import { constantText } from "../arguments.js";
-import { type BindContext, badArgument, type Folding } from "../definition.js";
+import type { BindContext, Folding } from "../definition.js";
 import { byKernel, computing } from "../kernel-call.js";
 import { TOUCHING } from "./abi.js";
 import { layOutQuery } from "./layout.js";
@@ -44,7 +45,7 @@ function analysisOf(settings: TextSettings, optionsText: string, context: Foldin
     else if (key === "phraseslop" && /^\d{1,3}$/.test(value)) phraseSlop = Number(value);
     else if (key !== "allowleadingwildcard" && !(key === "parser" && value === "classic")) {
       const hint = "The options are defaultOperator=AND or OR, caseSensitive=true or false, and phraseSlop=n.";
-      throw badArgument(`text_match does not take the option ${option.trim()}`, hint);
+      throw invalid(`text_match does not take the option ${option.trim()}`, hint);
     }
   }
   const folded = (text: string): Expr => searchableText(textLiteral(text), caseSensitive);

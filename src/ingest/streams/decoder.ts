@@ -1,13 +1,14 @@
 // Messages as the records of a batch.
+
 import type { TableState } from "../../catalog/table-state.js";
 import type { Arena } from "../../core/arena.js";
+import { invalid } from "../../core/errors.js";
 import { BIGINT } from "../../core/types.js";
 import { type Flat, flat } from "../../core/vector.js";
 import type { Execution } from "../../exec/execution.js";
 import { takeFlat } from "../../expr/vectors.js";
 import type { AvroProgram } from "../../formats/avro/program.js";
 import { Tape, variantsOf } from "../../formats/variant/tape.js";
-import { badArgument } from "../../functions/definition.js";
 import { checkReadOptions } from "../../segment/read-options.js";
 import type { BatchRecords } from "../realtime/prepare.js";
 import { vectorRecords } from "../realtime/taped-records.js";
@@ -29,15 +30,15 @@ export class Decoder {
 
   constructor(private readonly options: MessageFormat) {
     const { format = "json", csv, schema, schemaRegistry } = options;
-    if (!["json", "csv", "avro"].includes(format)) throw badArgument("format must be 'json', 'csv' or 'avro'");
-    if (format === "csv" ? !csv?.names : csv) throw badArgument("format: 'csv' and csv.names go together");
+    if (!["json", "csv", "avro"].includes(format)) throw invalid("format must be 'json', 'csv' or 'avro'");
+    if (format === "csv" ? !csv?.names : csv) throw invalid("format: 'csv' and csv.names go together");
     if (Object.keys(csv ?? {}).some((name) => !CSV_OPTIONS.includes(name)))
-      throw badArgument(`A stream's csv options are ${CSV_OPTIONS.join(", ")}`);
+      throw invalid(`A stream's csv options are ${CSV_OPTIONS.join(", ")}`);
     checkReadOptions({ csv });
     if (csv && new Set(csv.names.map((name) => name.toLowerCase())).size < csv.names.length)
-      throw badArgument("csv.names holds a name twice");
+      throw invalid("csv.names holds a name twice");
     if (format === "avro" ? !schema === !schemaRegistry : schema || schemaRegistry)
-      throw badArgument("format: 'avro' goes with either schema or schemaRegistry");
+      throw invalid("format: 'avro' goes with either schema or schemaRegistry");
     this.#registry = schemaRegistry && new SchemaRegistry(schemaRegistry);
     if (schema) this.#program = compileMessageSchema([typeof schema === "string" ? schema : JSON.stringify(schema)]);
   }

@@ -1,5 +1,5 @@
 // Reads an async iterable, or a function that makes one. A message is held until the table's position has passed it.
-import { badArgument } from "../../functions/definition.js";
+import { invalid } from "../../core/errors.js";
 import { type Held, ReadAhead, sizeOf } from "./read-ahead.js";
 import type { Polled, Positions, Reader, ReaderContext, StreamFunction, StreamMessages } from "./source.js";
 
@@ -62,7 +62,7 @@ export class IterableReader implements Reader {
     const unread = held.filter(({ partition, position, number }) => {
       if (number !== undefined) return number > (passed.get(partition) ?? Number.NEGATIVE_INFINITY);
       if (typeof this.source !== "function")
-        throw badArgument("An iterable's positions must be numbers", "For text, pass (positions) => iterable.");
+        throw invalid("An iterable's positions must be numbers", "For text, pass (positions) => iterable.");
       if (this.#base[partition] === positions[partition]) return true;
       behind.add(partition);
       if (position !== positions[partition]) return false;

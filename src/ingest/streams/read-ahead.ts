@@ -1,7 +1,6 @@
 // One pass over an async iterable of messages, which runs ahead of the consumer up to a limit.
-import { VarietalError } from "../../core/errors.js";
+import { invalid, VarietalError } from "../../core/errors.js";
 import { Tape } from "../../formats/variant/tape.js";
-import { badArgument } from "../../functions/definition.js";
 import type { Run, StreamMessage, StreamMessages } from "./source.js";
 
 /** Counts for each message besides its bytes. */
@@ -72,15 +71,15 @@ export class ReadAhead {
   #add(message: StreamMessage): void {
     const { value, position, lag, key, headers, timestampMs, partition: name = "default" } = message ?? {};
     const partition = `${name}`;
-    if (partition in Object.prototype) throw badArgument(`${partition} cannot be the name of a partition`);
+    if (partition in Object.prototype) throw invalid(`${partition} cannot be the name of a partition`);
     if (lag !== undefined) this.lags.set(partition, lag);
     const last = this.#lastPositions.get(partition);
     if (value == null && (position === undefined ? lag !== undefined : position === last)) return;
     const isNumber = typeof position === "bigint" || Number.isSafeInteger(position);
     if (position === undefined || !(isNumber || typeof position === "string"))
-      throw badArgument("A message needs a position: a whole number or text", "For plain records, use db.insert.");
+      throw invalid("A message needs a position: a whole number or text", "For plain records, use db.insert.");
     if (last !== undefined && (isNumber ? position <= last : position === last))
-      throw badArgument(`In the partition ${partition}, the position ${position} cannot follow ${last}`);
+      throw invalid(`In the partition ${partition}, the position ${position} cannot follow ${last}`);
     this.#lastPositions.set(partition, position);
     const details = { position: `${position}`, key, headers, timestampMs };
     const { bytes, isTape, failure } = contentOf(value);
