@@ -9,7 +9,7 @@ import { type Batch, batchOf, type Derivation, narrowToMask } from "../expr/batc
 import type { DictionaryMemo } from "../expr/dictionary-memo.js";
 import type { ColumnId } from "../expr/expression.js";
 import { type Lists, listsOf } from "../expr/lists.js";
-import type { Rows } from "../expr/masks.js";
+import { countSet, type Rows } from "../expr/masks.js";
 import { typeCode } from "../expr/type-code.js";
 import { copied, copyFlat, flatten } from "../expr/vectors.js";
 import { type CacheKey, ColumnCache } from "./column-cache.js";
@@ -249,7 +249,10 @@ class ScanBatch implements Batch {
     const { arena, chunk } = this;
     const { rowCount, vectors } = reader.read(arena, chunk, columns);
     columns.forEach((column, index) => {
-      const vector = specialize(arena, vectors[index], column);
+      const read = vectors[index];
+      // A path that no row has, such as a misspelt key, would take as much of the cache as any other.
+      const isAbsent = read.form === "flat" && column.path.length > 0 && countSet(arena, read.valid, read.length) === 0;
+      const vector = isAbsent ? allNull(arena, read.type, read.length) : specialize(arena, read, column);
       this.#vectors[column.id] = column.cacheId
         ? this.#keep([chunk.id, column.cacheId, 0, 0], column.type, vector, this.#compacting(column, vector))
         : vector;

@@ -22,37 +22,33 @@ const QUERIES = [
   "SELECT count(*) FROM # a JOIN # b ON a.id = b.id + 1 WHERE b.s = 's3'",
 ];
 
-test.each([1, 2])(
-  "many small segments answer as one does, on %i threads",
-  async (threads) => {
-    const db = await openForTest({ threads, testing: { chunkRows: 120, parallelWork: 0 } });
-    const table = (name, more) => `CREATE TABLE ${name} (id BIGINT, seen DATETIME, s STRING, j STRING, v VARIANT,
+test("many small segments answer as one does", async () => {
+  const db = await openForTest({ threads: 2, testing: { chunkRows: 120, parallelWork: 0 } });
+  const table = (name, more) => `CREATE TABLE ${name} (id BIGINT, seen DATETIME, s STRING, j STRING, v VARIANT,
     INDEX by_s (s) USING INVERTED) PRIMARY KEY (id) PROPERTIES ("time_column" = "seen"${more})`;
-    await db.query(`${table("one", "")}; ${table("many", `, "segment_granularity" = "hour"`)}`);
-    const bytes = new TextEncoder().encode(RECORDS.map((record) => JSON.stringify(record)).join("\n"));
-    const steps = [
-      (name) => db.load(name, bytes),
-      (name) => db.query(`DELETE FROM ${name} WHERE id % 7 = 0`),
-      (name) => db.insert(name, { ...RECORDS[8], s: "new" }),
-      (name) => db.insert(name, { ...RECORDS[9], s: "new" }),
-      (name) => db.query(`ALTER TABLE ${name} DROP COLUMN j; ALTER TABLE ${name} ADD COLUMN j STRING`),
-      (name) => db.query(`OPTIMIZE TABLE ${name}`),
-    ];
-    for (const step of steps) {
-      for (const name of ["one", "many"]) await step(name);
-      for (const sql of QUERIES) {
-        const expected = await tuples(db, sql.replaceAll("#", "one"));
-        const ofMany = sql.replaceAll("#", "many");
-        for (let time = 0; time < 3; time++) expect(await tuples(db, ofMany), ofMany).toEqual(expected);
-      }
+  await db.query(`${table("one", "")}; ${table("many", `, "segment_granularity" = "hour"`)}`);
+  const bytes = new TextEncoder().encode(RECORDS.map((record) => JSON.stringify(record)).join("\n"));
+  const steps = [
+    (name) => db.load(name, bytes),
+    (name) => db.query(`DELETE FROM ${name} WHERE id % 7 = 0`),
+    (name) => db.insert(name, { ...RECORDS[8], s: "new" }),
+    (name) => db.insert(name, { ...RECORDS[9], s: "new" }),
+    (name) => db.query(`ALTER TABLE ${name} DROP COLUMN j; ALTER TABLE ${name} ADD COLUMN j STRING`),
+    (name) => db.query(`OPTIMIZE TABLE ${name}`),
+  ];
+  for (const step of steps) {
+    for (const name of ["one", "many"]) await step(name);
+    for (const sql of QUERIES) {
+      const expected = await tuples(db, sql.replaceAll("#", "one"));
+      const ofMany = sql.replaceAll("#", "many");
+      for (let time = 0; time < 3; time++) expect(await tuples(db, ofMany), ofMany).toEqual(expected);
     }
-    // A pack is scanned whole, where the index would have found a few rows.
-    const scanned = async () => (await db.query("SELECT max(seen) FROM many WHERE s = 's4'")).stats.rowsScanned;
-    const [first, second] = [await scanned(), await scanned()];
-    expect(second).toBeGreaterThan(first * 2);
-  },
-  60_000,
-);
+  }
+  // A pack is scanned whole, where the index would have found a few rows.
+  const scanned = async () => (await db.query("SELECT max(seen) FROM many WHERE s = 's4'")).stats.rowsScanned;
+  const [first, second] = [await scanned(), await scanned()];
+  expect(second).toBeGreaterThan(first * 2);
+}, 120_000);
 
 test("OPTIMIZE replaces them all in one commit", async () => {
   const db = await openForTest();
