@@ -43,7 +43,7 @@ describe("SHOW PATHS", () => {
     const db = await openForTest();
     await db.load(
       "t",
-      jsonOf({ n: 1 }, { n: 2, map: Object.fromEntries(Array.from({ length: 1100 }, (_, n) => [n, n])) }),
+      jsonOf({ n: 1 }, { n: 2, map: Object.fromEntries(Array.from({ length: 3000 }, (_, n) => [n, n])) }),
     );
     expect((await db.query("SHOW PATHS FROM t")).warnings).toEqual([expect.stringContaining("more paths")]);
     await db.query("DELETE FROM t WHERE n = 2");

@@ -161,7 +161,10 @@ describeWithData("Spark's and DuckDB's files", () => {
     const plain = sample("writers/spark-plain.zstd.parquet");
     const whole = plain.vectors([request("v")])[0] as Flat;
     const actual = lines.reduce((sum, _, row) => sum + 16 + variantBytesAt(plain.runtime, whole, row).value.length, 0);
-    expect(uncompressedBytes(plain.file, 0, request("v")) / actual).toBeCloseTo(1, 1);
+    // The footer does not tell whether keys repeat, so a whole value is given room for keys that never do.
+    const estimate = uncompressedBytes(plain.file, 0, request("v"));
+    expect(estimate / actual).toBeGreaterThan(1);
+    expect(estimate / actual).toBeLessThan(3);
     expect(uncompressedBytes(plain.file, 0, request("id"))).toBe(2847 * 8);
   });
 
