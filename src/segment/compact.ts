@@ -5,6 +5,7 @@ import { INTERN_SCRATCH_BYTES } from "../core/operations.js";
 import { isDynamic, isNumeric, layoutOf, type SqlType, VARIANT } from "../core/types.js";
 import {
   type Address,
+  allNull,
   type Coded,
   codeBytesFor,
   constant,
@@ -14,6 +15,7 @@ import {
 } from "../core/vector.js";
 import type { Dictionary } from "../expr/dictionary.js";
 import type { DictionaryMemo } from "../expr/dictionary-memo.js";
+import { countSet } from "../expr/masks.js";
 import { copied, copyFlat, flatten, gathered, isBoxed, narrowedCodes } from "../expr/vectors.js";
 import { unboxVariants } from "../formats/variant/box.js";
 import { containsNumber } from "../formats/variant/convert.js";
@@ -33,7 +35,11 @@ const MAX_PATCH_SHARE = 1 / 8;
 
 /** Turns Variant nulls into SQL NULL and unboxes, where the column allows it. */
 export function specialize(arena: Arena, vector: Vector, { type, keepsNull }: ScanColumn): Vector {
-  if (!isDynamic(type) || keepsNull || vector.form === "constant") return vector;
+  if (!isDynamic(type) || vector.form === "constant") return vector;
+  if (keepsNull) {
+    const isAbsent = vector.form === "flat" && vector.valid !== 0 && countSet(arena, vector.valid, vector.length) === 0;
+    return isAbsent ? allNull(arena, type, vector.length) : vector;
+  }
   if (
     vector.form === "patched" &&
     vector.patches.length <= vector.length * MAX_PATCH_SHARE &&
