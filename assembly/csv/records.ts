@@ -8,6 +8,7 @@ import { lastLineStart } from "../json/lines";
 const NEWLINE = 0x0a;
 const RETURN = 0x0d;
 export const SPACE = 0x20;
+const BYTE_ORDER_MARK: u32 = 0xbfbbef;
 
 /** Set by `closingQuote`. */
 let hasEscapes = false;
@@ -48,6 +49,7 @@ export class CsvReader {
   cells: usize;
   rowCount: u32;
   blankCount: u32;
+  repeatedHeaderCount: u32;
   lastRow: usize;
   /** Whether the record has no value. */
   isBlank: u32;
@@ -62,6 +64,9 @@ export class CsvReader {
   /** A record that starts with it has no cells. */
   skipPrefix: usize;
   skipLength: u32;
+  /** As the file has it, without its line end. */
+  header: usize;
+  headerLength: u32;
   /** Whether the dialect allows `readCommon`. */
   isCommon: bool;
   arena: usize;
@@ -179,6 +184,16 @@ export class CsvReader {
     this.next = min(at + 1, end);
   }
 
+  /** If the record at `at` is the header again, as where files were joined, returns where the next starts. Otherwise 0. */
+  afterHeader(at: usize, end: usize): usize {
+    if ((load<u32>(at) & 0xffffff) == BYTE_ORDER_MARK) at += 3;
+    if (load<u8>(at) != load<u8>(this.header)) return 0;
+    let stop = at + this.headerLength;
+    if (stop > end || !equalBytes(at, this.header, this.headerLength)) return 0;
+    if (stop < end && load<u8>(stop) == RETURN) stop++;
+    return stop == end ? end : load<u8>(stop) == NEWLINE ? stop + 1 : 0;
+  }
+
   note(problem: CsvProblem, at: usize): void {
     if (this.problem && problem != CsvProblem.UnclosedQuote) return;
     this.problem = problem;
@@ -216,7 +231,7 @@ export class CsvReader {
 }
 
 /** Cells that had escapes are copied to `arena`; the others point into the text. */
-export function csvReaderCreate(arena: usize, delimiter: i32, quote: i32, escape: i32, flags: CsvFlag, nullText: usize, nullLength: u32, skipPrefix: usize, skipLength: u32): usize {
+export function csvReaderCreate(arena: usize, delimiter: i32, quote: i32, escape: i32, flags: CsvFlag, nullText: usize, nullLength: u32, skipPrefix: usize, skipLength: u32, header: usize, headerLength: u32): usize {
   const reader = changetype<CsvReader>(arenaAllocateZeroed(arena, offsetof<CsvReader>()));
   reader.arena = arena;
   reader.delimiter = delimiter;
@@ -227,6 +242,8 @@ export function csvReaderCreate(arena: usize, delimiter: i32, quote: i32, escape
   reader.nullLength = nullLength;
   reader.skipPrefix = skipPrefix;
   reader.skipLength = skipLength;
+  reader.header = header;
+  reader.headerLength = headerLength;
   reader.isCommon = quote >= 0 && escape == quote && delimiter != quote && !nullLength && !(flags & CsvFlag.TrimsSpaces);
   reader.room = Buffer.create(arena);
   return changetype<usize>(reader);

@@ -49,6 +49,11 @@ export function csvSplit(
   const reader = changetype<CsvReader>(address);
   const outputsEnd = outputs + (outputCount << 3);
   for (; at < end; at = reader.next) {
+    reader.next = reader.headerLength ? reader.afterHeader(at, end) : 0;
+    if (reader.next) {
+      reader.repeatedHeaderCount++;
+      if (!(reader.flags & CsvFlag.KeepsRepeatedHeaders)) continue;
+    }
     reader.read(at, end);
     if (!reader.cellCount) continue;
     if (!isKnownUtf8) checkUtf8(reader, at, reader.next);

@@ -68,6 +68,7 @@ const CSV_RULES: Readonly<Record<keyof CsvOptions, Rule>> = {
   allText: FLAG,
   padRows: FLAG,
   keepBlankRows: FLAG,
+  keepRepeatedHeaders: FLAG,
   multiValueDelimiter: CHARACTER,
 };
 

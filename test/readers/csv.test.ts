@@ -38,6 +38,7 @@ describe("a file as people save it", () => {
     ["the month first", dated("1/31/2024", "2/1/2024")],
     ["the day first", dated("31-01-2024", "01-02-2024")],
     ["names of months", dated("31-Jan-24", '"February 1, 2024"')],
+    ["files joined", CLEAN.replace("\n2,", "\n\ufeffid,name,price,day\r\n2,").concat("id,name,price,day")],
     ["gzip", gzipSync(CLEAN)],
     ["Windows-1252", Buffer.from(CLEAN, "latin1"), { encoding: "windows-1252" }],
     ["UTF-16", Buffer.from(`\ufeff${CLEAN}`, "utf16le"), { encoding: "utf-16le" }],
@@ -68,6 +69,21 @@ describe("a file as people save it", () => {
     expect(warnings).toEqual([expect.stringMatching(/Order ID does not fill the table's order_id/)]);
     expect(await tuples(db, "SELECT n FROM t")).toEqual([[9007199254740993n], [10], [null]]);
     for (const cell of ["1.50", "1.000"]) await expect(load(`n\n${cell}\n`)).rejects.toThrow(`which '${cell}' is not`);
+  });
+
+  it("leaves out the headers of joined files of text, in whichever piece they lie", async () => {
+    const joined = '\ufeff"from","to"\r\nfrom,to\r\n"from","tom"\r\n'.repeat(40);
+    const readWith = async (properties: Properties) =>
+      read("a.csv", joined, properties, await openForTest(TINY_PIECES));
+    const { rows, warnings } = await readWith({});
+    expect(rows.map(({ to }) => to).join()).toBe(Array(40).fill("to,tom").join());
+    expect(warnings).toEqual([expect.stringMatching(/^Left out 39 rows repeating the header/)]);
+    expect((await readWith({ all_text: "true" })).rows).toEqual(rows);
+    expect((await read("a.csv", "a,b\na,b\n", { keep_repeated_headers: "true" })).rows).toEqual([{ a: "a", b: "b" }]);
+    expect(await read("a.csv", "word\nword\n")).toMatchObject({
+      rows: [{ word: "word" }],
+      warnings: [expect.stringMatching(/^Kept 1 row repeating the header/)],
+    });
   });
 
   it("says that it skipped a title", async () => {

@@ -8,6 +8,7 @@ export const enum CsvFlag {
   WholeLines = 8,
   /** Keeps the blank rows that have a cell for each column. */
   KeepsEmptyCells = 16,
+  KeepsRepeatedHeaders = 32,
 }
 
 export const enum CsvProblem {
@@ -29,6 +30,7 @@ export const enum ReaderWord {
   RowCount,
   /** The rows that have no value, though they have a cell for each column. */
   BlankCount,
+  RepeatedHeaderCount,
   /** Where the last row starts. */
   LastRow,
 }

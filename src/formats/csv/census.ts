@@ -22,12 +22,13 @@ export interface Tally {
 export interface Census {
   readonly tallies: readonly Tally[];
   readonly blankRows: number;
+  readonly repeatedHeaders: number;
   /** Its start. */
   readonly lastRow?: string;
 }
 
 export const NO_CELLS: Tally = { words: new Array(CensusWord.Example).fill(0) };
-export const NO_ROWS: Census = { tallies: [], blankRows: 0 };
+export const NO_ROWS: Census = { tallies: [], blankRows: 0, repeatedHeaders: 0 };
 export const MAX_QUOTED_BYTES = 60;
 
 /** `lenient` lists the columns whose types are declared. */
@@ -62,7 +63,8 @@ export function takeCensus(
   });
   const last = reader.word(ReaderWord.LastRow);
   const lastRow = last ? quoted(last, end - last) : undefined;
-  return { tallies, blankRows: reader.word(ReaderWord.BlankCount), lastRow };
+  const repeatedHeaders = reader.word(ReaderWord.RepeatedHeaderCount);
+  return { tallies, blankRows: reader.word(ReaderWord.BlankCount), repeatedHeaders, lastRow };
 }
 
 export function addTallies(a: Tally, b: Tally): Tally {
@@ -77,6 +79,7 @@ export function addCensuses(earlier: Census, later: Census): Census {
   return {
     tallies: later.tallies.map((tally, index) => addTallies(earlier.tallies[index] ?? NO_CELLS, tally)),
     blankRows: earlier.blankRows + later.blankRows,
+    repeatedHeaders: earlier.repeatedHeaders + later.repeatedHeaders,
     lastRow: later.lastRow ?? earlier.lastRow,
   };
 }

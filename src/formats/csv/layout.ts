@@ -105,16 +105,19 @@ export function findLayout(
   const names = given ?? cells.map((cell) => (hasHeader ? cell.trim() : ""));
   const isSpaced =
     cells.length > 1 && cells.slice(1).every((_, index) => runtime.u8[(top as Sampled).cells[2 * index + 2]] === 0x20);
+  const headerLine = hasHeader ? runtime.readText(top.at, top.next - top.at) : "";
   // Spreadsheets pad a table with empty rows, but quote a name only where they must. COPY quotes them all.
-  const isExport = hasHeader && top.at === base && quotesEveryCell(head.subarray(0, top.next - base), dialect);
+  const isExport = hasHeader && top.at === base && quotesEveryCell(headerLine, dialect);
   const flags =
     ((options.trimSpaces ?? isSpaced) ? CsvFlag.TrimsSpaces : 0) |
     (options.padRows ? CsvFlag.PadsRows : 0) |
     (options.keepBlankRows ? CsvFlag.KeepsBlankRows : 0) |
+    // One word may well be both a name and a value.
+    ((options.keepRepeatedHeaders ?? names.length === 1) ? CsvFlag.KeepsRepeatedHeaders : 0) |
     (isExport && options.keepBlankRows === undefined ? CsvFlag.KeepsEmptyCells : 0);
   const rowsAt = hasHeader ? top.next : base + offset;
   return {
-    dialect: { ...dialect, nullText, flags, width: names.length },
+    dialect: { ...dialect, nullText, header: headerLine.replace(/\r?\n$/, ""), flags, width: names.length },
     start: { offset: rowsAt - base, line: lineAt(rowsAt) },
     names,
     titleLines: first > 0 ? lineAt(records[first].at) - 1 : 0,
@@ -122,8 +125,8 @@ export function findLayout(
 }
 
 /** And ends in CRLF. */
-function quotesEveryCell(record: Uint8Array, { delimiter }: Pick<Dialect, "delimiter">): boolean {
-  const cells = new TextDecoder().decode(record).replace(/("[^"]*")+/g, '"');
+function quotesEveryCell(record: string, { delimiter }: Pick<Dialect, "delimiter">): boolean {
+  const cells = record.replace(/("[^"]*")+/g, '"');
   return (
     cells.endsWith("\r\n") &&
     cells

@@ -25,6 +25,8 @@ export interface CsvOptions {
   readonly padRows?: boolean;
   /** Whether a row with no values is a row of NULLs, or is left out. By default it is kept below a header such as COPY writes. */
   readonly keepBlankRows?: boolean;
+  /** Whether a row that is the header again is data. By default only in a file of one column. */
+  readonly keepRepeatedHeaders?: boolean;
   /** Splits the cells of columns that are declared as arrays. */
   readonly multiValueDelimiter?: string;
 }

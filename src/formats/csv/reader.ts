@@ -13,6 +13,8 @@ export interface Dialect {
   readonly escape?: string;
   readonly nullText?: string;
   readonly skipPrefix?: string;
+  /** As the file has it, without its line end. */
+  readonly header?: string;
   readonly flags: number;
   /** The number of columns. */
   readonly width: number;
@@ -50,9 +52,9 @@ export class CsvReader {
     readonly dialect: Dialect,
   ) {
     const codeOf = (character: string): number => (character ? character.charCodeAt(0) : -1);
-    const { delimiter, quote, escape: mark, nullText = "", skipPrefix = "", flags } = dialect;
-    const [none, prefix] = [arena.copyInText(nullText), arena.copyInText(skipPrefix)];
-    const texts = [none.address, none.length, prefix.address, prefix.length] as const;
+    const { delimiter, quote, escape: mark, nullText = "", skipPrefix = "", header = "", flags } = dialect;
+    const [none, prefix, top] = [nullText, skipPrefix, header].map((text) => arena.copyInText(text));
+    const texts = [none.address, none.length, prefix.address, prefix.length, top.address, top.length] as const;
     const codes = [codeOf(delimiter), codeOf(quote), codeOf(mark || quote)] as const;
     this.address = arena.runtime.kernels.csvReaderCreate(arena.address, ...codes, flags, ...texts) >>> 0;
   }

@@ -16,15 +16,16 @@ export function fileWarnings(file: string, { titleLines, dialect }: CsvLayout, c
   const warnings: string[] = [];
   if (titleLines > 0)
     warnings.push(`Took line ${titleLines + 1} of ${file} for the header, and skipped the title above it`);
-  const { blankRows = 0, lastRow = "" } = census ?? {};
-  if (blankRows > 0) {
-    const rows = `${blankRows} ${blankRows === 1 ? "row" : "rows"} with no value in ${file}`;
+  const { blankRows = 0, repeatedHeaders = 0, lastRow = "" } = census ?? {};
+  const tellOf = (count: number, kind: string, keeps: CsvFlag, property: string): void => {
+    if (count === 0) return;
+    const rows = `${count} ${count === 1 ? "row" : "rows"} ${kind} in ${file}. "${property}"`;
     warnings.push(
-      dialect.flags & CsvFlag.KeepsEmptyCells
-        ? `Kept ${rows}. "keep_blank_rows" = 'false' leaves them out`
-        : `Left out ${rows}. "keep_blank_rows" = 'true' keeps them, as NULLs`,
+      dialect.flags & keeps ? `Kept ${rows} = 'false' leaves them out` : `Left out ${rows} = 'true' keeps them`,
     );
-  }
+  };
+  tellOf(blankRows, "with no value", CsvFlag.KeepsEmptyCells, "keep_blank_rows");
+  tellOf(repeatedHeaders, "repeating the header", CsvFlag.KeepsRepeatedHeaders, "keep_repeated_headers");
   const total = TOTAL.exec(lastRow)?.[0];
   if (total)
     warnings.push(`Kept the last row of ${file}, which may be a total. "skip_prefix" = '${total}' leaves it out`);
