@@ -4,7 +4,7 @@ import type { ByteReader } from "../core/byte-reader.js";
 import { VarietalError } from "../core/errors.js";
 import type { Address, Flat, Vector } from "../core/vector.js";
 import { filledMask, rowsOf } from "../expr/masks.js";
-import { takeFlat, withoutIdleValidity } from "../expr/vectors.js";
+import { concatenate, takeFlat, withoutIdleValidity } from "../expr/vectors.js";
 import { decodeArrow } from "../formats/arrow/import.js";
 import type { ArrowPiece } from "../formats/arrow/pieces.js";
 import type { ArrowField } from "../formats/arrow/schema.js";
@@ -136,8 +136,11 @@ export class RecordChunkReader implements ChunkReader<RecordChunk> {
         return readJsonPiece(arena, file.name, piece as JsonPiece, paths, { findsStarts, reject });
       case "census":
         return { rowCount: 0, vectors: [], census: takeCensus(arena, decoding, piece, file.name, reject) };
-      case "arrow":
-        return projected(task, decodeArrow(arena, decoding.fields, piece as ArrowPiece, namesOf(columns)));
+      case "arrow": {
+        const { rowCount, parts } = decodeArrow(arena, decoding.fields, piece as ArrowPiece, namesOf(columns));
+        const vectors = new Map(Array.from(parts, ([name, each]) => [name, concatenate(arena, each, each[0].type)]));
+        return projected(task, { rowCount, vectors });
+      }
       case "avro": {
         this.#program ??= compileAvro(parseAvroSchema(decoding.schema));
         const blocks = expandBlocks(arena, decoding.codec, piece);

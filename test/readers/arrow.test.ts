@@ -53,3 +53,24 @@ test("refuses what is cut short, a second stream and a type that it lacks", asyn
   });
   await expect(read("t.arrow", arrow.tableToIPC(intervals))).rejects.toThrow("field span is not supported");
 });
+
+test.each(["stream", "file"] as const)("gathers the small batches of a %s, of every type", async (format) => {
+  for (const db of [await openForTest({ threads: 1 }), await openForTest(TINY_PIECES)]) {
+    const result = await db.query(EVERY_TYPE);
+    const table = arrow.tableFromIPC(result.toIpc());
+    const batches = Array.from({ length: 40 }, (_, n) => table.slice((n * 3) % 30, ((n * 3) % 30) + 3).batches).flat();
+    const { rows } = await read("t.arrow", arrow.tableToIPC(new arrow.Table(batches), format), {}, db);
+    expect(rows).toEqual(Array(4).fill(result.rows).flat());
+  }
+});
+
+test("keeps a dictionary for as long as small batches use it", async () => {
+  const type = new arrow.Dictionary(new arrow.Utf8(), new arrow.Int16());
+  const words = Array.from({ length: 3000 }, (_, n) => `word ${n}`);
+  const batches = [0, 1000, 2000].flatMap((first) => {
+    const table = new arrow.Table({ word: arrow.vectorFromArray(words.slice(first, first + 1000), type) });
+    return Array.from({ length: 500 }, (_, n) => table.slice(2 * n, 2 * n + 2).batches).flat();
+  });
+  const { rows } = await read("d.arrows", arrow.tableToIPC(new arrow.Table(batches)));
+  expect(rows.map(({ word }) => word)).toEqual(words);
+});

@@ -37,16 +37,15 @@ export class FlatTable {
   /** A vector of structs whose members each start 8 bytes after the last. They are sizes, so none is negative. */
   structs(field: number, ...widths: number[]): number[][] {
     const [at, count] = this.#vector(field, 8 * widths.length);
-    const structs = Array.from({ length: count }, (_, index) =>
-      widths.map((width, member) => this.#read(at + 8 * (index * widths.length + member), width)),
-    );
-    if (structs.some((members) => members.some((value) => value < 0))) throw badArrow("a size is negative");
+    const structs: number[][] = [];
+    for (let index = 0; index < count; index++)
+      structs.push(widths.map((width, member) => this.#size(at + 8 * (index * widths.length + member), width)));
     return structs;
   }
 
   text(field: number): string {
     const [at, length] = this.#vector(field, 1);
-    return new TextDecoder().decode(this.bytes.subarray(at, at + length));
+    return new TextDecoder().decode(this.bytes.slice(at, at + length));
   }
 
   #vector(field: number, itemBytes: number): [at: number, count: number] {
@@ -64,6 +63,12 @@ export class FlatTable {
     const places = this.at - this.#read(this.at, 4);
     const offset = 4 + 2 * field < this.#read(places, 2) ? this.#read(places + 4 + 2 * field, 2) & 0xffff : 0;
     return offset && this.at + offset;
+  }
+
+  #size(at: number, width: number): number {
+    const size = this.#read(at, width);
+    if (size < 0) throw badArrow("a size is negative");
+    return size;
   }
 
   #read(at: number, width: number): number {

@@ -4,44 +4,62 @@ import { VarietalError } from "../../core/errors.js";
 import { type SqlType, slotBytes } from "../../core/types.js";
 import { type Address, type Flat, flat } from "../../core/vector.js";
 import { Conversion } from "../parquet/abi.js";
-import type { DecodedColumns } from "../records.js";
 import { checkVariants } from "../variant/builder.js";
 import { nestFields, nestLists, type Outline } from "../variant/nest.js";
 import { type ArrowArray, readArrays } from "./body.js";
 import { badArrow } from "./flatbuffer.js";
-import type { ArrowPiece } from "./pieces.js";
+import type { ArrowPiece, Dictionaries } from "./pieces.js";
 import type { ArrowField } from "./schema.js";
 
 const NANOS_PER_DAY = 86_400_000_000_000n;
 const MAX_INT64 = 2n ** 63n - 1n;
 const MAX_ITEMS = 2 ** 31;
 
-/** The columns that have these names. Their text points into the piece. */
+/** The columns that have these names, batch by batch. Their text points into the piece. */
 export function decodeArrow(
   arena: Arena,
   fields: readonly ArrowField[],
   piece: ArrowPiece,
   names: ReadonlySet<string>,
-): DecodedColumns {
-  const importer = new Importer(arena, piece.dictionaries);
-  const vectors = new Map<string, Flat>();
-  for (const array of readArrays(arena, piece, fields)) {
-    const { name } = array.field;
-    try {
-      if (names.has(name)) vectors.set(name, importer.read(array, piece.start, piece.count, 0));
-    } catch (error) {
-      if (!(error instanceof VarietalError) || !/^BAD_(ARROW|PARQUET|VARIANT)/.test(error.code)) throw error;
-      const problem = error.reason.replace(/^.*damaged: /, "").replace(/^A/, "a");
-      throw badArrow(`${problem}, in the column ${name} from row ${piece.line} on`);
+): { rowCount: number; parts: ReadonlyMap<string, readonly Flat[]> } {
+  const read = new Map<string, Flat[]>();
+  let importer: Importer | undefined;
+  let rowCount = 0;
+  for (const [index, part] of piece.parts.entries()) {
+    if (importer?.dictionaries !== part.dictionaries) importer = new Importer(arena, part.dictionaries);
+    for (const array of readArrays(arena, part, fields)) {
+      const { name } = array.field;
+      if (!names.has(name)) continue;
+      const vectors = read.get(name) ?? [];
+      read.set(name, vectors);
+      try {
+        vectors[index] = importer.read(array, part.start, part.count, 0);
+      } catch (error) {
+        if (!(error instanceof VarietalError) || !/^BAD_(ARROW|PARQUET|VARIANT)/.test(error.code)) throw error;
+        const problem = error.reason.replace(/^.*damaged: /, "").replace(/^A/, "a");
+        throw badArrow(`${problem}, in the column ${name} from row ${piece.line + rowCount} on`);
+      }
     }
+    rowCount += part.count;
   }
-  return { rowCount: piece.count, vectors };
+  return { rowCount, parts: read };
+}
+
+type Dictionary = NonNullable<ArrowField["dictionary"]>;
+
+/** A dictionary's values, and after them a NULL. */
+interface Entries {
+  readonly count: number;
+  readonly slots: Address;
+  readonly present: Address;
 }
 
 class Importer {
+  readonly #entries = new Map<ArrowField, Entries>();
+
   constructor(
     private readonly arena: Arena,
-    private readonly dictionaries: ArrowPiece["dictionaries"],
+    readonly dictionaries: Dictionaries,
   ) {}
 
   /** Rows that `outer` has as NULL are NULL, whatever they hold. A MAP's entries become pairs. */
@@ -148,35 +166,37 @@ class Importer {
     }
   }
 
-  #lookUp(
-    field: ArrowField,
-    { id, values }: NonNullable<ArrowField["dictionary"]>,
-    { type, length, valid }: Outline,
-    at: Address,
-  ): Flat {
+  #lookUp(field: ArrowField, dictionary: Dictionary, { type, length, valid }: Outline, at: Address): Flat {
+    const { arena } = this;
+    const { kernels } = arena.runtime;
+    const width = slotBytes(type);
+    const entries = this.#entries.get(field) ?? this.#readEntries(dictionary, width);
+    this.#entries.set(field, entries);
+    const [indexes, codes, data, outValid] = [8, 4, width, 1].map((bytes) => arena.allocate(length * bytes));
+    kernels.arrowReadIntegers(at, field.width, !field.isUnsigned, 1, length, indexes);
+    kernels.arrowCodes(indexes, length, valid, entries.count, codes);
+    kernels.arrowGather(entries.slots, width, codes, 4, length, data);
+    kernels.arrowGather(entries.present, 1, codes, 4, length, outValid);
+    return flat(type, length, data, outValid);
+  }
+
+  #readEntries({ id, values }: Dictionary, width: number): Entries {
     const { arena } = this;
     const { kernels } = arena.runtime;
     const parts = this.dictionaries.flatMap((message) =>
       message.id === id ? readArrays(arena, message, [values]) : [],
     );
-    const entryCount = parts.reduce((total, part) => total + part.length, 0);
-    // The entry after the last is NULL.
-    const width = slotBytes(type);
-    const [entries, present] = [width, 1].map((bytes) => arena.allocateZeroed((entryCount + 1) * bytes));
+    const count = parts.reduce((total, part) => total + part.length, 0);
+    const [slots, present] = [width, 1].map((bytes) => arena.allocateZeroed((count + 1) * bytes));
     let row = 0;
     for (const part of parts) {
       const vector = this.read(part, 0, part.length, 0);
-      kernels.copyMemory(entries + row * width, vector.data, part.length * width);
+      kernels.copyMemory(slots + row * width, vector.data, part.length * width);
       if (vector.valid) kernels.copyMemory(present + row, vector.valid, part.length);
       else arena.runtime.u8.fill(1, present + row, present + row + part.length);
       row += part.length;
     }
-    const [indexes, codes, data, outValid] = [8, 4, width, 1].map((bytes) => arena.allocate(length * bytes));
-    kernels.arrowReadIntegers(at, field.width, !field.isUnsigned, 1, length, indexes);
-    kernels.arrowCodes(indexes, length, valid, entryCount, codes);
-    kernels.arrowGather(entries, width, codes, 4, length, data);
-    kernels.arrowGather(present, 1, codes, 4, length, outValid);
-    return flat(type, length, data, outValid);
+    return { count, slots, present };
   }
 }
 

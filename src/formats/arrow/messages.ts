@@ -1,9 +1,9 @@
 // Arrow's IPC formats (Message.fbs, File.fbs): a stream of messages, or a file whose footer lists them.
 import type { Arena } from "../../core/arena.js";
-import type { Address } from "../../core/vector.js";
 import { littleEndian } from "../compression/zstd-frame.js";
 import { rawText } from "../json/bytes.js";
-import { checkDeclaredSize } from "../records.js";
+import type { Span } from "../parquet/stored-values.js";
+import { checkDeclaredSize, type Piece } from "../records.js";
 import { StreamWindow, type WindowSource } from "../stream-window.js";
 import { badArrow, FlatTable } from "./flatbuffer.js";
 import { type ArrowField, readSchema } from "./schema.js";
@@ -14,11 +14,9 @@ export const enum MessageKind {
   Batch,
 }
 
-/** A whole message, in a block of its own. Plain data. */
-export interface Message {
-  readonly address: Address;
-  readonly length: number;
-  readonly offset: number;
+/** Whole messages, end to end, in a block of their own. */
+export interface MessageRun extends Omit<Piece, "line"> {
+  readonly lengths: readonly number[];
 }
 
 export interface RandomAccess {
@@ -30,6 +28,8 @@ const MAGIC = "ARROW1";
 const PREFIX_BYTES = 8;
 const CONTINUATION = 0xffff_ffff;
 const READ_STEP_BYTES = 4 << 20;
+/** Small messages are read together, up to this size. */
+const RUN_BYTES = 64 << 10;
 
 export const isArrowFile = (head: Uint8Array): boolean => rawText(head.subarray(0, MAGIC.length)) === MAGIC;
 
@@ -41,16 +41,16 @@ function metadataRange(bytes: Uint8Array): [start: number, end: number] {
 }
 
 /** `bytes` reach at least to the end of the metadata. */
-export function parseMessage(bytes: Uint8Array) {
+function parseMessage(bytes: Uint8Array) {
   const [start, bodyAt] = metadataRange(bytes);
   if (bodyAt > bytes.length) throw badArrow("it is cut short");
-  const message = FlatTable.root(bytes.slice(start, bodyAt));
+  const message = FlatTable.root(bytes.subarray(start, bodyAt));
   const [header, bodyLength] = [message.table(2), message.integer(3, 8)];
   if (!header || bodyLength < 0) throw badArrow("a message has no header");
   return { kind: message.integer(1, 1) as MessageKind, header, bodyAt, length: bodyAt + bodyLength };
 }
 
-export function messageAt({ runtime }: Arena, { address, length }: Omit<Message, "offset">) {
+export function messageAt({ runtime }: Arena, { address, length }: Span) {
   return parseMessage(runtime.u8.subarray(address, address + length));
 }
 
@@ -59,7 +59,20 @@ export function streamSchema(head: Uint8Array): ArrowField[] {
   return readSchema(kind === MessageKind.Schema ? header : undefined);
 }
 
-export async function* streamMessages(arena: Arena, source: WindowSource): AsyncGenerator<Message> {
+/** The lengths of those that `bytes` start with, up to the stream's end mark. */
+function wholeMessages(bytes: Uint8Array): number[] {
+  const lengths: number[] = [];
+  for (let rest = bytes; rest.length >= PREFIX_BYTES; ) {
+    const [metadataAt, bodyAt] = metadataRange(rest);
+    const length = bodyAt === metadataAt || bodyAt > rest.length ? Infinity : parseMessage(rest).length;
+    if (length > rest.length) break;
+    lengths.push(length);
+    rest = rest.subarray(length);
+  }
+  return lengths;
+}
+
+export async function* streamMessages(arena: Arena, source: WindowSource): AsyncGenerator<MessageRun> {
   const window = new StreamWindow(arena, source);
   const start = async (length: number): Promise<Uint8Array> => {
     await window.fill(checkDeclaredSize(arena, "An Arrow batch", length));
@@ -72,9 +85,12 @@ export async function* streamMessages(arena: Arena, source: WindowSource): Async
         if ((await start(bodyAt + 1)).length > bodyAt) throw badArrow("bytes follow the end of its stream");
         return;
       }
-      const { length } = parseMessage(await start(bodyAt));
-      if ((await start(length)).length < length) throw badArrow("it is cut short");
-      yield { offset: window.offset, length, address: window.take(length) };
+      const first = parseMessage(await start(bodyAt)).length;
+      const bytes = await start(Math.max(first, RUN_BYTES));
+      if (bytes.length < first) throw badArrow("it is cut short");
+      const lengths = wholeMessages(bytes);
+      const length = lengths.reduce((total, each) => total + each);
+      yield { offset: window.offset, length, lengths, address: window.take(length) };
     }
   } finally {
     await window.close();
@@ -89,7 +105,14 @@ export async function readFooter(arena: Arena, file: RandomAccess) {
   const footer = FlatTable.root(await file.read(end - length, checkDeclaredSize(arena, "An Arrow footer", length)));
   // Every dictionary holds for every batch, wherever it lies.
   const blocks = [2, 3].flatMap((list) => footer.structs(list, 8, 4, 8));
-  const places = blocks.map(([offset, metadata, body]) => ({ offset, length: metadata + body }));
+  const places: { offset: number; length: number; lengths: number[] }[] = [];
+  for (const [offset, metadata, body] of blocks) {
+    const [last, length] = [places.at(-1), metadata + body];
+    if (last && last.offset + last.length === offset && last.length + length <= RUN_BYTES) {
+      last.length += length;
+      last.lengths.push(length);
+    } else places.push({ offset, length, lengths: [length] });
+  }
   if (places.some(({ offset, length }) => offset + length > end)) throw badArrow("a batch lies outside the file");
   return { fields: readSchema(footer.table(1)), places };
 }
@@ -97,14 +120,14 @@ export async function readFooter(arena: Arena, file: RandomAccess) {
 export async function* fileMessages(
   arena: Arena,
   file: RandomAccess,
-  places: readonly Omit<Message, "address">[],
-): AsyncGenerator<Message> {
-  for (const { offset, length } of places) {
+  places: readonly Omit<MessageRun, "address">[],
+): AsyncGenerator<MessageRun> {
+  for (const { offset, length, lengths } of places) {
     const address = arena.allocateBlock(checkDeclaredSize(arena, "An Arrow batch", length));
     for (let done = 0; done < length; done += READ_STEP_BYTES) {
       const bytes = await file.read(offset + done, Math.min(READ_STEP_BYTES, length - done));
       arena.runtime.u8.set(bytes, address + done);
     }
-    yield { address, length, offset };
+    yield { address, length, lengths, offset };
   }
 }
