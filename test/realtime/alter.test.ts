@@ -1,6 +1,8 @@
 // A row that another process has prepared for the old schema is on its way to the log while ALTER commits the new one.
 import { expect, test } from "vitest";
+import { VarietalError } from "../../src/core/errors.js";
 import { failure, tuples } from "../support/database.js";
+import { intercepted } from "../support/intercepted.js";
 import { stopClock } from "../tables/support.js";
 import { newStore, openAt, pausable } from "./support.js";
 
@@ -79,4 +81,23 @@ test.each(Object.entries(WRITES))("a %s keeps a stalled ADD COLUMN from its sche
   resume();
   await expect(alter).rejects.toMatchObject(failure("ALREADY_EXISTS"));
   expect(await tuples(db, "SELECT k FROM t")).toEqual([[7]]);
+});
+
+test("a schema whose write was given up cannot appear later and hide a key", async () => {
+  const store = newStore();
+  let late: (() => Promise<unknown>) | undefined;
+  let timeouts = 0;
+  const other = await openAt(store);
+  await other.query(`CREATE TABLE t (${COLUMNS})`);
+  const db = await openAt(
+    intercepted(store, async (request, name, path) => {
+      if (name !== "create" || !/schema-/.test(path) || ++timeouts > 3) return request();
+      late = request;
+      throw new VarietalError("IO_ERROR", "Timed out");
+    }),
+  );
+  await expect(db.query(ADD)).rejects.toMatchObject(failure("COMMIT_UNKNOWN"));
+  await other.insert("t", { id: 2, k: 7 });
+  await late?.();
+  expect(await tuples(other, "SELECT k FROM t")).toEqual([[7]]);
 });

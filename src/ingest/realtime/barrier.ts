@@ -2,6 +2,7 @@
 import { mergesVersions } from "../../catalog/key-rules.js";
 import type { TableState } from "../../catalog/table-state.js";
 import type { Warehouse } from "../../catalog/warehouse.js";
+import { hasCode } from "../../core/errors.js";
 import type { Execution } from "../../exec/execution.js";
 import type { EntryHeader } from "../../formats/log/entry.js";
 import { DOCUMENT_COLUMN } from "../../segment/segment.js";
@@ -69,15 +70,19 @@ export async function alterBetweenRecords(
   };
   const alterBehind = async (barrier: EntryHeader): Promise<TableState | undefined> => {
     const { number, timeMs, barrierMs } = barrier;
+    let maySchemaAppear = false;
     try {
       await commit(execution, state, (parent) => {
         const claim: Claim = { number, timeMs, barrierMs, schemaId: parent.schema.id };
         return lifting(parent, barrier) && { kind: "append", carried: { [CLAIM]: claim } };
       });
       return await alterIf((current) => claimOf(current)?.number === number);
+    } catch (error) {
+      maySchemaAppear = hasCode(error, "COMMIT_UNKNOWN");
+      throw error;
     } finally {
       // If this fails, the next writer does it.
-      await lift(execution, state, barrier, true).catch(() => {});
+      await lift(execution, state, barrier, !maySchemaAppear).catch(() => {});
     }
   };
   // To gain `_doc` is itself to take the next schema.

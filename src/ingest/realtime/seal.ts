@@ -13,7 +13,7 @@ import {
 } from "../../catalog/log-state.js";
 import type { OwnTable } from "../../catalog/own-table.js";
 import { rowsKeyOf, type TableState } from "../../catalog/table-state.js";
-import { VarietalError } from "../../core/errors.js";
+import { hasCode } from "../../core/errors.js";
 import type { Execution } from "../../exec/execution.js";
 import type { EntryHeader } from "../../formats/log/entry.js";
 import { untilCancelled } from "../../storage/concurrency.js";
@@ -72,18 +72,18 @@ export function lifting(parent: TableState, barrier: EntryHeader): Change["carri
   return { [SEALED_LOG]: { ...sealed, position: barrier.number, ...writersOf({ sealed, entries: [barrier] }) } };
 }
 
-/** Seals a barrier, and the rows before it, unless that has been done. Unless it `isOwn`, its writer can then add no schema. */
+/** Seals a barrier, and the rows before it, unless that has been done. Unless its writer `isDone`, it is kept from adding a schema later. */
 export async function lift(
   execution: Execution,
   state: TableState,
   barrier: EntryHeader,
-  isOwn = false,
+  isDone = false,
 ): Promise<void> {
   await seal(execution, state, (_, live) => live.sealed.position < barrier.number);
   await commit(execution, state, async (parent) => {
     const carried = lifting(parent, barrier);
     if (!carried) return undefined;
-    if (!isOwn) await revokeClaim(execution, parent);
+    if (!isDone) await revokeClaim(execution, parent);
     return { kind: "append", carried: { ...carried, [CLAIM]: undefined } };
   });
 }
@@ -102,7 +102,7 @@ async function sealEntries(execution: Execution, known: LiveState): Promise<void
   if (!keys) return;
   const scan = new LiveScan(execution, execution.engine.files, live, [], effect?.logged?.bits);
   const written = await writeScan(execution, scan).catch(async (error: unknown) => {
-    const isOvertaken = error instanceof VarietalError && error.code === "TABLE_CHANGED";
+    const isOvertaken = hasCode(error, "TABLE_CHANGED");
     if (!isOvertaken || isFirst(await table.successorOf(state, execution.signal))) throw error;
   });
   if (!written) return;
