@@ -5,7 +5,7 @@ import { VarietalError } from "../core/errors.js";
 import { checkIngestion } from "../ingest/conform.js";
 import { createTable } from "../ingest/create-table.js";
 import { checkNames } from "./options.js";
-import type { Request } from "./statements.js";
+import type { Request } from "./planning.js";
 
 export interface CreatedTable {
   readonly name: string;

@@ -166,7 +166,7 @@ export class Database {
     );
   }
 
-  /** Lets SQL say `FROM 'name'`. The bytes are not copied, and must not change while they are registered. */
+  /** Lets SQL say `FROM 'name'`. Bytes are copied. */
   registerFile(name: string, content: Uint8Array | Blob): void {
     this.#calls.checkOpen();
     this.#shared.resolver.register(name, content);

@@ -13,6 +13,7 @@ import { ColumnIds, type PlanNode } from "../plan/plan.js";
 import { isDocument } from "../plan/scope.js";
 import type { KeyKnowledge } from "../plan/statement-context.js";
 import type { Table } from "../segment/segment.js";
+import { isPlainObject } from "./objects.js";
 import { buildRows } from "./rows.js";
 
 /** Suggestions come from the keys of the first records. */
@@ -45,7 +46,7 @@ export class KeyCheck implements KeyKnowledge {
       if (this.found.get(name)) continue;
       const records = (await this.isInUse(table, key)) ? [] : await this.#firstRecords(table, SAMPLED_RECORDS);
       if (records.length > 0) {
-        const keys = new Set(records.flatMap((record) => (isObject(record) ? Object.keys(record) : [])));
+        const keys = new Set(records.flatMap((record) => (isPlainObject(record) ? Object.keys(record) : [])));
         this.#absent.set(table, (this.#absent.get(table) ?? new Map()).set(key, [...keys]));
         return false;
       }
@@ -78,8 +79,4 @@ export class KeyCheck implements KeyKnowledge {
     }
     return records;
   }
-}
-
-function isObject(value: unknown): value is object {
-  return Object.prototype.toString.call(value) === "[object Object]";
 }

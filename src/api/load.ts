@@ -15,8 +15,8 @@ import type { LoadSource, SourceTable } from "../segment/source-table.js";
 import { parseExpressionText } from "../sql/parse.js";
 import { matchRows } from "./delete.js";
 import { checkNames } from "./options.js";
+import type { Request } from "./planning.js";
 import { recordsOf } from "./source-records.js";
-import type { Request } from "./statements.js";
 import { tableNameParts } from "./table-name.js";
 
 export interface LoadProgress {

@@ -21,12 +21,12 @@ export interface JsonBatch extends Pick<QueryResult, "columns" | "warnings" | "s
 
 const COMMA = ",";
 
-/** In a printed form, the batches hold only `printed`. CSV's header is a batch of no rows. */
-export function printAnswer(execution: Execution, answer: Answer, form: BatchForm): Answer {
-  if (form === "columns") return answer;
+/** In a printed form, they hold only `printed`. CSV's header is a batch of no rows. */
+export function batchesIn(execution: Execution, answer: Answer, form: BatchForm): Answer["batches"] {
+  if (form === "columns") return answer.batches;
   const { plan, vectors, columns } = answer;
-  if (plan) return { ...answer, batches: printRows(execution, plan, form) };
-  return vectors ? { ...answer, batches: printList(execution.arena, columns, vectors, form) } : answer;
+  if (plan) return printRows(execution, plan, form);
+  return vectors ? printList(execution.arena, columns, vectors, form) : answer.batches;
 }
 
 function batchOf({ runtime }: Arena, { address, length }: Text, rowCount: number): ExportedBatch {

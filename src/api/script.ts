@@ -1,5 +1,5 @@
 // Runs the statements of one call in turn, and makes results of what the last one gives.
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import type { ExportedBatch } from "../formats/arrow/batch.js";
 import { checkParameters, type Parameters } from "../plan/parameters.js";
 import { withoutQuotedSql } from "../sql/parse-catalog.js";
@@ -7,18 +7,21 @@ import type { Statement } from "../sql/syntax.js";
 import type { Calls, Shared } from "./calls.js";
 import type { Cancellation } from "./cancellation.js";
 import { checkQueryOptions, type QueryOptions, withWrittenOptions } from "./options.js";
-import { type BatchForm, printAnswer } from "./printing.js";
+import type { Request } from "./planning.js";
+import { type BatchForm, batchesIn } from "./printing.js";
 import { asVarietalError, throwUnlessRetrying } from "./recovery.js";
 import { QueryResult, statsOf } from "./result.js";
-import { type Request, runStatement } from "./statements.js";
+import { runStatement } from "./statements.js";
 import { tableNameParts } from "./table-name.js";
+
+/** One result with all the batches, or a result for each. */
+type ResultForm = "whole" | BatchForm;
 
 interface Call {
   newRequest(): Request;
   readonly startMs: number;
   /** Of all its statements so far. */
   readonly warnings: string[];
-  readonly form: BatchForm;
 }
 
 export async function* runScript<T>(
@@ -27,7 +30,7 @@ export async function* runScript<T>(
   sql: string,
   parameters: Parameters | undefined,
   options: QueryOptions,
-  form: "whole" | BatchForm,
+  form: ResultForm,
 ): AsyncGenerator<QueryResult<T>, void> {
   calls.checkOpen();
   const startMs = performance.now();
@@ -41,11 +44,10 @@ export async function* runScript<T>(
     checkParameters(parameters ?? undefined, positionalCount);
     const reach = reachOf(shared, options);
     const newRequest = () => calls.request(reach, begun, options, sql, parameters ?? undefined);
-    const call = { newRequest, startMs, warnings: [], form: form === "whole" ? ("columns" as const) : form };
+    const call = { newRequest, startMs, warnings: [] };
     for (const statement of statements) {
       const isLast = statement === statements.at(-1);
-      for await (const result of attempt<T>(call, statement, form !== "whole" || !isLast, true))
-        if (isLast) yield result;
+      for await (const result of attempt<T>(call, statement, isLast ? form : "columns", true)) if (isLast) yield result;
       // Statements too short to pause would otherwise keep out the timeout, and all other work, until the script ends.
       if (!isLast) await calls.host.pause();
     }
@@ -60,7 +62,7 @@ export async function* runScript<T>(
 async function* attempt<T>(
   call: Call,
   statement: Statement,
-  streams: boolean,
+  form: ResultForm,
   mayRetry: boolean,
 ): AsyncGenerator<QueryResult<T>> {
   const { startMs } = call;
@@ -69,11 +71,9 @@ async function* attempt<T>(
   let hasYielded = false;
   try {
     execution.check();
-    const {
-      columns,
-      batches,
-      warnings = [],
-    } = printAnswer(execution, await runStatement(request, statement), call.form);
+    const answer = await runStatement(request, statement);
+    const { columns, warnings = [] } = answer;
+    const batches = form === "whole" ? answer.batches : batchesIn(execution, answer, form);
     call.warnings.push(...warnings, ...request.maintenance.takeWarnings());
     const resultOf = (held: ExportedBatch[]): QueryResult<T> => {
       // A change that has been made is reported as made, however the statement was stopped afterwards.
@@ -83,7 +83,7 @@ async function* attempt<T>(
     };
     const held: ExportedBatch[] = [];
     for await (const batch of batches) {
-      if (streams) {
+      if (form !== "whole") {
         const result = resultOf([batch]);
         hasYielded = true;
         yield result;
@@ -101,12 +101,12 @@ async function* attempt<T>(
   } catch (error) {
     const mayRepeat = mayRetry && !hasYielded;
     // A query whose log has expired under it takes the newer snapshot.
-    const isOvertaken = statement.kind === "query" && error instanceof VarietalError && error.code === "TABLE_CHANGED";
+    const isOvertaken = statement.kind === "query" && hasCode(error, "TABLE_CHANGED");
     if (!(isOvertaken && mayRepeat)) await throwUnlessRetrying(error, execution, mayRepeat);
   } finally {
     execution.close();
   }
-  yield* attempt(call, statement, streams, false);
+  yield* attempt(call, statement, form, false);
 }
 
 /** What one call has in place of the database's. */

@@ -4,7 +4,7 @@ import { DEFAULT_CATALOG } from "../catalog/index.js";
 import { OwnScan } from "../catalog/own-scan.js";
 import type { TableName } from "../catalog/own-table.js";
 import { pastState, type StoredSegment, TableState } from "../catalog/table-state.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import type { ExportedBatch } from "../formats/arrow/batch.js";
 import type { VersionSelector } from "../formats/paimon/index.js";
 import { seal } from "../ingest/realtime/seal.js";
@@ -20,7 +20,7 @@ import { isMissing } from "../storage/failures.js";
 import { countPathUse } from "./count-paths.js";
 import type { Database } from "./database.js";
 import { newContext, planQuery, type Request } from "./planning.js";
-import { type BatchForm, printAnswer } from "./printing.js";
+import { type BatchForm, batchesIn } from "./printing.js";
 import { QueryResult, statsOf } from "./result.js";
 import { answerOf } from "./statements.js";
 
@@ -103,18 +103,19 @@ export function scanSplit(
         resultsOf(request, optimize(await bindQuery(context, queryOf(sql)), context.ids, true, context), form),
       );
     } catch (error) {
-      throw isMissing(error) || (error as VarietalError).code === "UNKNOWN_VERSION" ? expired(error) : error;
+      throw isMissing(error) || hasCode(error, "UNKNOWN_VERSION") ? expired(error) : error;
     }
   });
 }
 
 async function* resultsOf({ execution }: Request, plan: Plan, form: BatchForm): AsyncGenerator<QueryResult> {
   const startMs = performance.now();
-  const { columns, batches: all } = printAnswer(execution, answerOf(execution, plan), form);
+  const answer = answerOf(execution, plan);
+  const { columns } = answer;
   const resultOf = (batches: ExportedBatch[]): QueryResult =>
     new QueryResult({ columns, batches, stats: statsOf(execution, startMs), warnings: [...execution.warnings] });
   let isEmpty = true;
-  for await (const batch of all) {
+  for await (const batch of batchesIn(execution, answer, form)) {
     isEmpty = false;
     yield resultOf([batch]);
   }

@@ -19,8 +19,6 @@ import { newContext, planQuery, planRepeatedQuery, type Request } from "./planni
 import { showPaths } from "./show-paths.js";
 import { isTableStatement, runTableStatement } from "./table-statements.js";
 
-export type { Request };
-
 export async function runStatement(request: Request, statement: Statement): Promise<Answer> {
   const { execution, catalogs } = request;
   const { arena } = execution;

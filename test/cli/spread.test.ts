@@ -26,3 +26,8 @@ it("keeps the digits of nested integers in jsonl", async () => {
   const record = '{"a":[{"id":1639054811930692679}]}';
   expect(await printedQuery("jsonl", `${records(record)} SELECT * FROM t`)).toBe(`${record}\n`);
 });
+
+it("prints only the last statement as CSV", async () => {
+  const keys = JSON.stringify(Object.fromEntries(Array.from({ length: 17_000 }, (_, n) => [`k${n}`, n])));
+  expect(await printedQuery("csv", `${records(keys)} SELECT * FROM t; SELECT 1 AS a`)).toBe('"a"\r\n1\r\n');
+});

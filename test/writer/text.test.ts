@@ -112,6 +112,22 @@ describe("COPY to CSV", () => {
     expect(written).toContain("\r\n1,'=1,,,2\r\n");
   });
 
+  it.each(["ORDER BY rand() LIMIT 20", "WHERE rand() < 0.5"])("has just the keys of the rows %s", async (clause) => {
+    const { source, copy } = await setUp(Array.from({ length: 200 }, (_, n) => ({ [`k${n}`]: n })));
+    const [header, ...lines] = String(await copy(`SELECT * FROM ${source} ${clause}`, "a.csv"))
+      .trim()
+      .split("\r\n");
+    expect(header).toBe(lines.map((line) => `"k${line.replaceAll(",", "")}"`).join());
+  });
+
+  it("spills sampled rows that the memory cannot hold", async () => {
+    const records = Array.from({ length: 20_000 }, (_, n) => ({ n, text: `${n}`.padEnd(1000, "x") }));
+    const { source, copy } = await setUp(records, { memoryLimit: "16MB" });
+    const lines = records.map(({ n, text }) => `${n},${text}\r\n`);
+    const written = String(await copy(`SELECT * FROM ${source} WHERE rand() < 2`, "a.csv"));
+    expect(written === `"n","text"\r\n${lines.join("")}`).toBe(true);
+  });
+
   it("has a header even without rows, and takes its format from a property", async () => {
     const { copy } = await setUp();
     expect(String(await copy("SELECT 1 AS a, 2 AS b WHERE false", "a.txt", "PROPERTIES (format = 'tsv')"))).toBe(

@@ -5,9 +5,9 @@ import type { StreamCodec } from "../../formats/compression/index.js";
 import { csvHeader, type Text } from "../../formats/text-writer/index.js";
 import type { Plan } from "../../plan/plan.js";
 import type { Execution } from "../execution.js";
-import { flowOf } from "../operators.js";
 import { runPipeline } from "../run-pipeline.js";
 import type { FileOutput } from "./file-output.js";
+import { plannedRows, repeatableRows } from "./repeatable-rows.js";
 import { keptLines, type Lines, type TextSpec } from "./text-sink.js";
 
 export interface TextFormat {
@@ -27,9 +27,13 @@ export async function* printPlan(
 ): AsyncGenerator<readonly Lines[]> {
   const arena = execution.arena.child();
   const columns = outputs.map(({ name, spread }) => ({ name, spread }));
-  const base: TextSpec = { kind: "text", exprs: outputs.map(({ expr }) => expr), columns, isZstd: codec === "zstd" };
-  const run = async (sink: TextSpec) =>
-    runPipeline(execution, await flowOf(execution, root), { arena, sink, pace: "steady" });
+  const exprs = outputs.map(({ expr }) => expr);
+  const rows =
+    delimiter && columns.some(({ spread }) => spread)
+      ? await repeatableRows(execution, arena, root, exprs)
+      : plannedRows(execution, root, exprs);
+  const base: TextSpec = { kind: "text", exprs: rows.exprs, columns, isZstd: codec === "zstd" };
+  const run = async (sink: TextSpec) => runPipeline(execution, await rows.flow(), { arena, sink, pace: "steady" });
   const header = delimiter && (await headerOf(base, run));
   const csv = header ? { header, delimiter: delimiter.charCodeAt(0) } : undefined;
   const head = (text: Text): Lines[] => [keptLines(arena, arena, text, 0, base.isZstd)];
@@ -68,7 +72,7 @@ async function gzipped({ arena, address, length }: Text & { arena: Arena }): Pro
   return new Uint8Array(await new Response(plain.pipeThrough(new CompressionStream("gzip"))).arrayBuffer());
 }
 
-/** The last record may add a column, so spread columns take a run of the query just for their keys. */
+/** The last record may add a column, so spread columns take a pass over the rows just for their keys. */
 async function headerOf(spec: TextSpec, run: (sink: TextSpec) => Promise<AsyncIterable<unknown[]>>): Promise<string[]> {
   const { columns } = spec;
   const spreadAt = columns.findIndex(({ spread }) => spread);
