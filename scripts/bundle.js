@@ -41,14 +41,17 @@ const lazyArrow = replacing(
 );
 const installedArrow = replacing("src/formats/arrow/installed.ts", `export * from "../../node/installed-arrow.js"`);
 
-/** Whatever a bundle imports from outside its own folder of src/ comes from `engine`, but for src/output and the constants of an `abi` file. */
+/** They hold no state, so each bundle that needs one has its own copy, and the engine need not export it. */
+const COPIED = ["src/output", "src/core/nearest.js", "src/core/size.js", "src/segment/read-options.js"];
+
+/** Whatever else a bundle imports from outside its own folder of src/ comes from `engine`. */
 function engineFrom(engine, entry) {
-  const folders = [resolve(...entry.split("/").slice(0, 2)), resolve("src/output")];
+  const own = [entry.split("/").slice(0, 2).join("/"), ...COPIED].map((path) => resolve(path));
   return {
     name: `engine from ${engine}`,
     setup: (bundler) =>
       bundler.onResolve({ filter: /^\.\.\// }, ({ path, resolveDir }) =>
-        folders.some((folder) => resolve(resolveDir, path).startsWith(folder)) || path.endsWith("/abi.js")
+        own.some((start) => resolve(resolveDir, path).startsWith(start))
           ? null
           : { path: path === "../server/index.js" ? "./server.js" : engine, external: true },
       ),

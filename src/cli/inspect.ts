@@ -1,7 +1,7 @@
+import { Readable } from "node:stream";
 import { type Command, Option } from "commander";
-import { type Database, VarietalError } from "../node/index.js";
+import { type Database, type QueryResult, VarietalError } from "../node/index.js";
 import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
-import type { Results } from "./formats/format.js";
 import { formFor, printResults } from "./print.js";
 
 interface InspectOptions extends DatabaseOptions {
@@ -20,23 +20,22 @@ export function addInspectCommand(program: Command): void {
 }
 
 function runInspect(target: string, options: InspectOptions): Promise<void> {
+  const { format } = options;
   return withDatabase(options, async (database, signal) => {
     const [from, parameters] = await sourceOf(database, target, options.db !== undefined, signal);
-    for (const [index, [title, words]] of Object.entries(SECTIONS).entries()) {
-      const results = database.streamAs(formFor(options.format), `${words} ${from}`, parameters, { signal });
-      const heading = options.format === "table" ? `${index > 0 ? "\n" : ""}${title}\n` : "";
-      await printResults(headed(heading, results), options.format, process, signal);
+    // All are asked before any is printed, so that a failure leaves no part of an answer.
+    const sections = new Map<string, QueryResult[]>();
+    for (const [title, words] of Object.entries(SECTIONS)) {
+      const results: QueryResult[] = [];
+      for await (const result of database.streamAs(formFor(format), `${words} ${from}`, parameters, { signal }))
+        results.push(result);
+      sections.set(`${sections.size > 0 ? "\n" : ""}${title}\n`, results);
+    }
+    for (const [heading, results] of sections) {
+      if (format === "table") process.stdout.write(heading);
+      await printResults(Readable.from(results), format, process, signal);
     }
   });
-}
-
-/** A statement that fails leaves no heading. */
-async function* headed(heading: string, results: Results): Results {
-  for await (const result of results) {
-    process.stdout.write(heading);
-    heading = "";
-    yield result;
-  }
 }
 
 /** What to write after FROM, and its parameters. */

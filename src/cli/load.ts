@@ -1,16 +1,14 @@
 import { type Command, Option } from "commander";
 import {
   type Database,
-  FILE_FORMATS,
   type LoadOptions,
   type LoadProgress,
   type LoadResult,
   type LoadSource,
-  READ_PROPERTIES,
-  readOptionsOf,
   VarietalError,
 } from "../node/index.js";
-import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
+import { FILE_FORMATS, READ_PROPERTIES, readOptionsOf } from "../segment/read-options.js";
+import { addDatabaseOptions, checkHasDatabase, type DatabaseOptions, withDatabase } from "./database.js";
 import { progressLine } from "./progress.js";
 import { escapeControls } from "./terminal.js";
 
@@ -62,10 +60,6 @@ function runLoad(table: string, files: readonly string[], options: CommandOption
       return `Loaded ${counted(rowCount, "row")} into ${escapeControls(table)}${skipped}`;
     },
   );
-}
-
-export function checkHasDatabase({ db }: DatabaseOptions): void {
-  if (db === undefined) throw invalid("No database was given", "Add --db DIR.");
 }
 
 /** Shows the progress of `load` and what it skipped on standard error, and then prints `summaryOf` its result. */

@@ -1,17 +1,10 @@
 // The four steps by which another system spreads a load or a read over many machines.
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { Split } from "../api/splits.js";
-import {
-  buildSegments,
-  type LoadOptions,
-  parseSize,
-  planSplits,
-  pushSegments,
-  scanSplit,
-  VarietalError,
-} from "../node/index.js";
-import { addDatabaseOptions, type DatabaseOptions, withDatabase } from "./database.js";
-import { addReadingArguments, checkHasDatabase, counted, modeOption, type ReadingOptions, readFiles } from "./load.js";
+import { buildSegments, type LoadOptions, planSplits, pushSegments, scanSplit, VarietalError } from "../node/index.js";
+import { parseBytes } from "./arguments.js";
+import { addDatabaseOptions, checkHasDatabase, type DatabaseOptions, withDatabase } from "./database.js";
+import { addReadingArguments, counted, modeOption, type ReadingOptions, readFiles } from "./load.js";
 import { FORMAT_NAMES, type FormatName, formFor, printResults } from "./print.js";
 import { givenOrPiped } from "./query.js";
 import { escapeControls } from "./terminal.js";
@@ -29,8 +22,8 @@ export function addSegmentCommand(program: Command): void {
     .argument("[sql]", "a SELECT that computes and filters; read from standard input when it is - or absent")
     .addOption(
       new Option("--split-size <size>", "segments share a split up to this size")
-        .argParser(sizeOf)
-        .default(sizeOf("64MB"), "64MB"),
+        .argParser(parseBytes)
+        .default(parseBytes("64MB"), "64MB"),
     )
     .option("--sealed-only", "leave out the rows that are not sealed, in place of sealing them")
     .action(splits);
@@ -38,12 +31,6 @@ export function addSegmentCommand(program: Command): void {
     .argument("[split]", "a line that splits printed; read from standard input when it is - or absent")
     .addOption(new Option("--format <format>", "how to print rows").choices(FORMAT_NAMES).default("arrow"))
     .action(scan);
-}
-
-function sizeOf(size: string): number {
-  const bytes = /^\d+$/.test(size) ? Number(size) : parseSize(size);
-  if (!bytes) throw new InvalidArgumentError("Give bytes, or a size such as 64MB.");
-  return bytes;
 }
 
 function build(table: string, files: readonly string[], options: ReadingOptions): Promise<void> {

@@ -3,9 +3,10 @@ import { readFile } from "node:fs/promises";
 import type { Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Command, InvalidArgumentError } from "commander";
-import { parseSize, VarietalError } from "../node/index.js";
+import { VarietalError } from "../node/index.js";
 import type { ServerOptions } from "../server/index.js";
-import { addDatabaseOptions, type DatabaseOptions, openDatabase, parseCount } from "./database.js";
+import { parseBytes, parseCount } from "./arguments.js";
+import { addDatabaseOptions, type DatabaseOptions, openDatabase } from "./database.js";
 import { errorText, escapeControls } from "./terminal.js";
 
 interface ServeOptions extends DatabaseOptions {
@@ -54,12 +55,6 @@ function parsePort(text: string): number {
   const port = parseCount(text);
   if (port > 65535) throw new InvalidArgumentError("Give a number up to 65535.");
   return port;
-}
-
-function parseBytes(text: string): number {
-  const bytes = /^\d+$/.test(text) ? Number(text) : parseSize(text);
-  if (!bytes) throw new InvalidArgumentError("Give bytes, or a size such as 64MB.");
-  return bytes;
 }
 
 async function readPages(): Promise<ServerOptions["pages"]> {

@@ -40,13 +40,8 @@ export { buildSegments, pushSegments } from "../api/segment-builds.js";
 export { planSplits, scanSplit } from "../api/splits.js";
 /** @internal For the shell. */
 export { isLiteralSecret } from "../catalog/secrets.js";
-/** @internal For the command's sizes. */
-/** @internal */
-export { parseSize } from "../core/size.js";
 /** @internal */
 export { callableNames } from "../functions/registry.js";
-/** @internal For the command, which takes the properties of `files()` as options. */
-export { FILE_FORMATS, READ_PROPERTIES, readOptionsOf } from "../segment/read-options.js";
 /** @internal */
 export { tokenize } from "../sql/lexer.js";
 /** @internal */

@@ -7,8 +7,6 @@ export interface Heading extends ResultColumn {
 
 /** The columns of tabular output: the result's, with the keys of its spread records in the place of their column. */
 export class Header {
-  /** Whether rows to come may add columns. */
-  private readonly grows: boolean;
   readonly #spread: readonly ResultColumn[];
   readonly #fixed: readonly Heading[];
   readonly #spreadAt: number;
@@ -20,12 +18,11 @@ export class Header {
     this.#fixed = columns.filter((column) => !isSpread(column)).map((column, index) => ({ ...column, index }));
     this.#spreadAt = columns.findIndex(isSpread);
     this.#indexes = new Map(this.#fixed.map(({ name, index }) => [name, index]));
-    this.grows = this.#spread.length > 0;
   }
 
   /** A row's values, each through `convert`. The array has holes where a record lacks a key. */
   cells<Cell>(row: Record<string, unknown>, convert: (value: unknown) => Cell): (Cell | undefined)[] {
-    if (!this.grows) return this.#fixed.map(({ name }) => convert(row[name]));
+    if (this.#spread.length === 0) return this.#fixed.map(({ name }) => convert(row[name]));
     const cells: Cell[] = [];
     for (const key of Object.keys(row)) {
       if (!this.#indexes.has(key)) this.#indexes.set(key, this.#indexes.size);
@@ -36,7 +33,7 @@ export class Header {
 
   /** From left to right, for the rows seen so far. Spread columns show their own names only if nothing else would. */
   headings(): readonly Heading[] {
-    if (!this.grows) return this.#fixed;
+    if (this.#spread.length === 0) return this.#fixed;
     if (this.#indexes.size === 0) return this.#spread.map((column, index) => ({ ...column, index }));
     const keys = [...this.#indexes]
       .slice(this.#fixed.length)

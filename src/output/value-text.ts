@@ -24,7 +24,7 @@ function exactJson(value: unknown): string {
   return `{${members.join()}}`;
 }
 
-/** A value other than NULL, for a cell of a table or of CSV. */
+/** A value other than NULL, for a cell of a table. */
 export function cellText(value: unknown): string {
   if (typeof value !== "object") return String(value);
   return value instanceof Uint8Array ? `0x${hexText(value)}` : jsonText(value);

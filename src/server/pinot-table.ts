@@ -21,6 +21,9 @@ const SCALARS: Readonly<Record<string, string>> = {
   NULL: "UNKNOWN",
 };
 
+const ROWS_A_PART = 1000;
+const [ROW_BYTES, CELL_BYTES] = [32, 8];
+
 type Convert = (value: never) => unknown;
 
 /** The values of the other types go out as they are. */
@@ -96,6 +99,3 @@ export class PinotTable {
     yield "]}";
   }
 }
-
-const ROWS_A_PART = 1000;
-const [ROW_BYTES, CELL_BYTES] = [32, 8];

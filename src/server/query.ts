@@ -17,6 +17,8 @@ const FIELDS = ["sql", "params", "dialect", "database", "timeoutMs", "maxRows"];
 const LONG_DIGITS = /\d{16}/;
 /** Parsing cannot be interrupted, and takes about a hundred bytes of memory for a character. */
 const MAX_SQL_LENGTH = 1_000_000;
+/** Clients refuse headers of more than a few kilobytes. */
+const MAX_WARNING_BYTES = 1000;
 
 const decoder = new TextDecoder("utf-8", { fatal: true });
 
@@ -102,9 +104,6 @@ export async function answerQuery(exchange: Exchange): Promise<Response> {
   });
   return exchange.respond(pieces, { "content-type": ARROW, ...warningHeader(warnings) });
 }
-
-/** Clients refuse headers of more than a few kilobytes. */
-const MAX_WARNING_BYTES = 1000;
 
 function warningHeader(warnings: readonly string[]): Record<string, string> {
   if (warnings.length === 0) return {};

@@ -2,6 +2,7 @@
 import { createInterface, type Interface } from "node:readline";
 import { Readable } from "node:stream";
 import { type Database, VarietalError } from "../../node/index.js";
+import { asInterruption } from "../database.js";
 import type { Results } from "../formats/format.js";
 import { pipedText } from "../piped.js";
 import { formFor, printResults, type Streams } from "../print.js";
@@ -180,8 +181,7 @@ export class Shell {
     try {
       await printResults(timed(), this.format, this.streams, signal);
     } catch (error) {
-      const isUnknown = error instanceof VarietalError && error.code === "COMMIT_UNKNOWN";
-      throw signal.aborted && !isUnknown ? new VarietalError("CANCELLED", "Interrupted") : error;
+      throw asInterruption(error, signal);
     } finally {
       this.#running = undefined;
     }
