@@ -1,4 +1,4 @@
-// The sum of squared deviations from the mean, by Welford's method. `groups` and `valid` are as in totals.ts.
+// Sums of squared and of multiplied deviations from the mean, by Welford's method. `groups` and `valid` are as in totals.ts.
 import { isValidRow } from "../variant/rows";
 import { groupOf, NO_GROUP } from "./totals";
 
@@ -9,6 +9,34 @@ class Spread {
   origin: f64;
   mean: f64;
   squares: f64;
+
+  /** Returns how far the value is from the mean before it. */
+  @inline add(number: f64): f64 {
+    if (this.count == 0) this.origin = number;
+    // A value that is not finite makes the origin NaN.
+    this.origin += number * 0;
+    const value = number - this.origin;
+    const step = value - this.mean;
+    this.count += 1;
+    this.mean += step * (1 / this.count);
+    this.squares += step * (value - this.mean);
+    return step;
+  }
+
+  /** Returns how far their mean is from this one, or 0 if this had no value. `theirs` has some. */
+  merge(theirs: Spread): f64 {
+    if (this.count == 0) {
+      memory.copy(changetype<usize>(this), changetype<usize>(theirs), offsetof<Spread>());
+      return 0;
+    }
+    this.origin += theirs.origin * 0;
+    const gap = theirs.origin - this.origin + (theirs.mean - this.mean);
+    const share = theirs.count / (this.count + theirs.count);
+    this.squares += theirs.squares + gap * gap * this.count * share;
+    this.mean += gap * share;
+    this.count += theirs.count;
+    return gap;
+  }
 }
 
 // @ts-ignore: decorator
@@ -20,34 +48,13 @@ function spreadAt(states: usize, group: u32): Spread {
 export function addDeviations(groups: usize, data: usize, valid: usize, rowCount: u32, states: usize): void {
   for (let row: u32 = 0; row < rowCount; row++, data += 8) {
     const group = groupOf(groups, row);
-    if (group == NO_GROUP || !isValidRow(valid, row)) continue;
-    const state = spreadAt(states, group);
-    if (state.count == 0) state.origin = load<f64>(data);
-    // A value that is not finite makes the origin NaN.
-    state.origin += load<f64>(data) * 0;
-    const value = load<f64>(data) - state.origin;
-    const step = value - state.mean;
-    state.count += 1;
-    state.mean += step * (1 / state.count);
-    state.squares += step * (value - state.mean);
+    if (group != NO_GROUP && isValidRow(valid, row)) spreadAt(states, group).add(load<f64>(data));
   }
 }
 
 export function mergeDeviations(from: usize, groupCount: u32, states: usize): void {
   for (let group: u32 = 0; group < groupCount; group++) {
-    const theirs = spreadAt(from, group);
-    if (theirs.count == 0) continue;
-    const state = spreadAt(states, group);
-    if (state.count == 0) {
-      memory.copy(changetype<usize>(state), changetype<usize>(theirs), offsetof<Spread>());
-      continue;
-    }
-    state.origin += theirs.origin * 0;
-    const gap = theirs.origin - state.origin + (theirs.mean - state.mean);
-    const share = theirs.count / (state.count + theirs.count);
-    state.squares += theirs.squares + gap * gap * state.count * share;
-    state.mean += gap * share;
-    state.count += theirs.count;
+    if (spreadAt(from, group).count != 0) spreadAt(states, group).merge(spreadAt(from, group));
   }
 }
 
@@ -58,5 +65,47 @@ export function finishDeviations(states: usize, groups: usize, count: u32, out: 
     // Finite values that lie too far apart for a double have an infinite spread.
     store<f64>(out + (row << 3), isFinite(state.squares) || isNaN(state.origin) ? state.squares : Infinity);
     store<u8>(valid + row, state.count != 0);
+  }
+}
+
+// A group of pairs has a `Spread` for each side, and then the sum of the products of their deviations.
+const PRODUCTS: u32 = 2 * offsetof<Spread>();
+const PAIR_STATE_BYTES: u32 = PRODUCTS + 8;
+
+/** Each row is binary, of two doubles. */
+export function addPairDeviations(groups: usize, data: usize, valid: usize, rowCount: u32, states: usize): void {
+  for (let row: u32 = 0; row < rowCount; row++, data += 8) {
+    const group = groupOf(groups, row);
+    if (group == NO_GROUP || !isValidRow(valid, row)) continue;
+    const state = states + group * PAIR_STATE_BYTES;
+    const pair = load<u32>(data);
+    const second = spreadAt(state, 1);
+    const step = spreadAt(state, 0).add(load<f64>(pair));
+    second.add(load<f64>(pair, 8));
+    store<f64>(state + PRODUCTS, load<f64>(state + PRODUCTS) + step * (load<f64>(pair, 8) - second.origin - second.mean));
+  }
+}
+
+export function mergePairDeviations(from: usize, groupCount: u32, states: usize): void {
+  for (let group: u32 = 0; group < groupCount; group++, from += PAIR_STATE_BYTES, states += PAIR_STATE_BYTES) {
+    const ours = spreadAt(states, 0).count;
+    const theirs = spreadAt(from, 0).count;
+    if (theirs == 0) continue;
+    const gaps = spreadAt(states, 0).merge(spreadAt(from, 0)) * spreadAt(states, 1).merge(spreadAt(from, 1));
+    const products = load<f64>(states + PRODUCTS) + load<f64>(from + PRODUCTS);
+    store<f64>(states + PRODUCTS, products + (gaps * ours * theirs) / (ours + theirs));
+  }
+}
+
+/** As `finishDeviations`, with the sum of products, or that as a correlation, which is NULL if a side does not vary. */
+export function finishPairDeviations(states: usize, groups: usize, count: u32, correlates: bool, out: usize, valid: usize): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const state = states + groupOf(groups, row) * PAIR_STATE_BYTES;
+    const first = spreadAt(state, 0);
+    const scale = correlates ? sqrt(first.squares) * sqrt(spreadAt(state, 1).squares) : 1;
+    const result = load<f64>(state + PRODUCTS) / scale;
+    const isValid = first.count != 0 && scale != 0;
+    store<f64>(out + (row << 3), !isValid ? 0 : correlates ? max<f64>(-1, min<f64>(1, result)) : result);
+    store<u8>(valid + row, isValid);
   }
 }

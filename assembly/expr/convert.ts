@@ -103,6 +103,22 @@ export function integersToDoubles(data: usize, slotBytes: u32, scale: u32, count
   return exact;
 }
 
+/** Rounds doubles to FLOAT, and clears `valid` where a finite one is too large. */
+export function doublesToFloats(data: usize, count: u32, out: usize, valid: usize): void {
+  for (let row: u32 = 0; row < count; row++) {
+    const real = load<f64>(data + (row << 3));
+    const rounded = <f64>(<f32>real);
+    const fits = isFinite(rounded) || !isFinite(real);
+    store<f64>(out + (row << 3), fits ? rounded : 0);
+    if (!fits) store<u8>(valid + row, 0);
+  }
+}
+
+/** Whether each slot of 8 bytes, an integer or a double, is other than zero. */
+export function numbersToBooleans(data: usize, isDouble: bool, count: u32, out: usize): void {
+  for (let row: u32 = 0; row < count; row++) store<u8>(out + row, load<u64>(data + (row << 3)) << <u64>isDouble != 0);
+}
+
 /** 128-bit nanoseconds to the microseconds that they fall in. */
 export function nanosToMicros(data: usize, count: u32, out: usize): void {
   for (let row: u32 = 0; row < count; row++, data += 16, out += 8) {

@@ -1,5 +1,5 @@
 // Calendar work on wall-clock microseconds. The slots of NULL rows are left unspecified.
-import { TimeField, TimeUnit } from "../../src/core/operations";
+import { REMEMBERED_DAYS, TimeField, TimeUnit } from "../../src/core/operations";
 import { callAt } from "../functions/call";
 import {
   civilDay,
@@ -36,6 +36,17 @@ function calendarField(field: TimeField, days: i64): i64 {
   return field == TimeField.Day ? civilDay : days - daysFromCivil(civilYear, 1, 1) + 1;
 }
 
+// @ts-ignore: decorator
+@inline
+function rememberedField(field: TimeField, days: i64, memo: usize): i64 {
+  const entry = memo + ((<u32>days % REMEMBERED_DAYS) << 3);
+  if (load<i32>(entry) != <i32>days || !load<i32>(entry, 4)) {
+    store<i32>(entry, <i32>days);
+    store<i32>(entry, <i32>calendarField(field, days), 4);
+  }
+  return load<i32>(entry, 4);
+}
+
 const RUN_ROWS: u32 = 128;
 const RUN_MASK: usize = (RUN_ROWS << 3) - 1;
 
@@ -49,9 +60,9 @@ function repeatAnswer(data: usize, at: usize, count: u32, spanStart: i64, spanMi
 
 /**
  * Events come nearly in order, so neighbouring rows mostly share an answer: it is worked out again only when a row leaves
- * the span of `spanMicros` that the last one was in.
+ * the span of `spanMicros` that the last one was in. For times in no order, `memo` is 8 bytes of zeros for each remembered day.
  */
-export function extractTimeField(field: TimeField, data: usize, count: u32, out: usize): void {
+export function extractTimeField(field: TimeField, data: usize, count: u32, memo: usize, out: usize): void {
   let spanMicros = MICROS_PER_DAY;
   if (field >= TimeField.Hour) {
     spanMicros = field == TimeField.Hour ? MICROS_PER_HOUR : field == TimeField.Minute ? MICROS_PER_MINUTE : MICROS_PER_SECOND;
@@ -62,9 +73,10 @@ export function extractTimeField(field: TimeField, data: usize, count: u32, out:
     if (!(at & RUN_MASK) && (at = repeatAnswer(data, at, count, spanStart, spanMicros, answer, out)) == count << 3) break;
     const micros = load<i64>(data + at);
     if (<u64>(micros - spanStart) >= <u64>spanMicros) {
-      const span = floorDivide(micros, spanMicros);
+      // Dividing by a constant is several times as fast.
+      const span = field < TimeField.Hour ? floorDivide(micros, MICROS_PER_DAY) : floorDivide(micros, spanMicros);
       spanStart = span * spanMicros;
-      if (field < TimeField.Hour) answer = calendarField(field, span);
+      if (field < TimeField.Hour) answer = rememberedField(field, span, memo);
       else answer = field == TimeField.Hour ? floorRemainder(span, 24) : floorRemainder(span, 60);
     }
     store<i64>(out + at, answer);

@@ -185,3 +185,17 @@ export function pickExtremes(address: usize, layout: Layout, order: i32): void {
     v128.store(call.out + row * width, v128.load(best));
   }
 }
+
+/** (a, b). Binary of the two doubles, for an aggregate that takes both. */
+export function pairDoubles(address: usize): void {
+  const call = callAt(address);
+  for (let row: u32 = 0; row < call.count; row++) {
+    if (call.isNull(row)) {
+      call.set<u64>(row, 0);
+      continue;
+    }
+    const pair = call.newText(row, 16);
+    store<f64>(pair, call.double(0, row));
+    store<f64>(pair, call.double(1, row), 8);
+  }
+}

@@ -49,3 +49,6 @@ export const enum SortFlag {
 
 /** Working space that a caller lends to the dictionary kernels. */
 export const INTERN_SCRATCH_BYTES = 8192;
+
+/** How many days' calendar fields `extractTimeField` keeps. */
+export const REMEMBERED_DAYS = 4096;

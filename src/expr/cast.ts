@@ -44,6 +44,11 @@ export function castValues(arena: Arena, input: Flat, from: SqlType, to: SqlType
   if (sharesSlots(type, to) || (from.kind === "VARCHAR" && to.kind === "VARBINARY")) return asType(arena, input, to);
   // A Variant boolean converts to an integer or a double, but to no decimal.
   if (isDynamic(from) && type.kind === "BOOLEAN" && to.kind === "DECIMAL") return allNull(arena, to, length);
+  if (to.kind === "BOOLEAN" && !isDynamic(from) && isNumeric(type) && slotBytes(type) === 8) {
+    const out = arena.allocate(length);
+    arena.runtime.kernels.numbersToBooleans(input.data, !isExact(type), length, out);
+    return flat(to, length, out, input.valid);
+  }
   const direct = castNumbers(arena, input, to, mode) ?? castInstants(arena, input, to);
   if (direct) return direct;
   if (!isDynamic(from) && to.kind === "VARCHAR")
@@ -66,6 +71,7 @@ function castNumbers(arena: Arena, input: Flat, to: SqlType, mode: CastMode): Fl
   const { type, length, data, valid } = input;
   if (mode !== "strict" && !holdsAll(to, type) && isNumeric(to) && layoutOf(to) === Layout.Int64)
     return narrowed(arena, input, to);
+  if (to.kind === "FLOAT") return asFloats(arena, input);
   if (!isExact(type)) return undefined;
   const { scale } = digitsOf(type);
   if (to.kind === "DOUBLE") {
@@ -77,6 +83,16 @@ function castNumbers(arena: Arena, input: Flat, to: SqlType, mode: CastMode): Fl
   if (!isWidening && (mode !== "strict" || !isExact(to))) return undefined;
   const digits = !isWidening && to.kind === "DECIMAL" ? to.precision : 0;
   return scaled(arena, input, to, digitsOf(to).scale - scale, digits);
+}
+
+/** Undefined where going by way of a double would round twice. */
+function asFloats(arena: Arena, input: Flat): Flat | undefined {
+  const { type, length, valid } = input;
+  const doubles = isInteger(type) ? castNumbers(arena, input, types.DOUBLE, "arithmetic") : input;
+  if (doubles?.type.kind !== "DOUBLE") return undefined;
+  const [out, fitting] = [arena.allocate(length * 8), writableMask(arena, valid, length)];
+  arena.runtime.kernels.doublesToFloats(doubles.data, length, out, fitting);
+  return withoutIdleValidity(arena, flat(types.FLOAT, length, out, fitting));
 }
 
 /** To an integer or a decimal of 64 bits. Undefined for what the kernel does not take. */

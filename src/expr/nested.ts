@@ -1,9 +1,9 @@
 // Expressions that build ARRAY, MAP and STRUCT values and convert them. The calls are those of `functions/containers.ts`.
 
-import { BOOLEAN, type Field, isDynamic, type SqlType, VARCHAR } from "../core/types.js";
+import { BOOLEAN, type Field, isDynamic, type SqlType, sameType, VARCHAR } from "../core/types.js";
 import { choice } from "./choice.js";
 import { call, column, type Expr, type Fold, mapArgs, path, summarize } from "./expression.js";
-import { textLiteral } from "./literals.js";
+import { textLiteral, textOf } from "./literals.js";
 import { elementType, fieldsLike, PAIR } from "./type-rules.js";
 
 type Convert = (input: Expr, type: SqlType) => Expr;
@@ -74,6 +74,10 @@ export function structOf(names: readonly string[], values: readonly Expr[]): Exp
 }
 
 export function fieldOf(struct: Expr, { name, type }: Field): Expr {
+  // A struct that is built here need not be.
+  const entries = struct.kind === "call" && struct.name === "object" && !isDynamic(type) ? struct.args : [];
+  const value = entries.find((_, index) => index % 2 === 1 && textOf(entries[index - 1]) === name);
+  if (value && sameType(value.type, type)) return value;
   return path(struct, [name], isDynamic(type), type);
 }
 

@@ -1,10 +1,11 @@
 import { notSupported } from "../core/errors.js";
-import { BIGINT, DOUBLE } from "../core/types.js";
-import type { Expr } from "../expr/expression.js";
+import { BIGINT, DOUBLE, VARBINARY } from "../core/types.js";
+import { call, type Expr } from "../expr/expression.js";
 import { ONE, ZERO } from "../expr/literals.js";
 import { fractionOf, toDouble } from "./arguments.js";
 import { arithmetic } from "./arithmetic.js";
 import type { BindContext, Family, FunctionDefinition } from "./definition.js";
+import { byKernel } from "./kernel-call.js";
 import { aggregation, type ShortExample } from "./scalar.js";
 
 function spread(
@@ -29,20 +30,18 @@ function spread(
   );
 }
 
-const PAIRS = "count(a)";
-const PRODUCTS = "array_sum(array_map(p -> (p[1] - avg(a)) * (p[2] - avg(b)), array_agg([a, b])))";
-
-/** In `body`, both `a` and `b` are NULL where either is. */
-function paired(name: string, summary: string, result: number, body: string): FunctionDefinition {
+/** A covariance's divisor is the number of pairs, less `lost`. Without that, it is the correlation. */
+function paired(name: string, summary: string, result: number, lost?: Expr): FunctionDefinition {
   return aggregation(
     `${name}(a, b)`,
     summary,
     [`round(${name}(x, x), 3)`, result],
-    (args, { expand, distinct, hasWindow }) => {
+    (args, { aggregate, apply, distinct, hasWindow }) => {
       if (distinct || hasWindow) throw notSupported(`${name} with DISTINCT or OVER`);
-      const [x, y] = args.map(toDouble);
-      const [a, b] = [x, y].map((own) => expand("if(x IS NULL OR y IS NULL, NULL, own)", { x, y, own }));
-      return expand(body, { a, b });
+      const pair = call("pair_doubles", VARBINARY, args.map(toDouble));
+      if (!lost) return aggregate("correlation", DOUBLE, pair);
+      const divisor = arithmetic("-", aggregate("count", BIGINT, pair), lost);
+      return arithmetic("/", aggregate("deviation_products", DOUBLE, pair), apply("nullif", [divisor, ZERO]));
     },
   );
 }
@@ -53,26 +52,15 @@ function interpolated(input: Expr, fraction: number, { aggregate, distinct }: Bi
 
 export const statistics: Family = {
   title: "Statistical aggregates",
-  notes:
-    "They pass over NULLs. Percentiles are exact; they, `corr` and the covariances hold all their values in memory.",
+  notes: "They pass over NULLs. Percentiles are exact, and hold all their values in memory.",
   functions: [
     spread(["var_pop", "variance", "variance_pop"], "population", false, ["var_pop(DISTINCT x)", 0.25]),
     spread(["var_samp", "variance_samp"], "sample", false, ["var_samp(DISTINCT x)", 0.5]),
     spread(["stddev_pop", "stddev", "std"], "population", true, ["stddev_pop(DISTINCT x)", 0.5]),
     spread(["stddev_samp"], "sample", true, ["round(stddev_samp(x), 3)", 0.577]),
-    paired(
-      "covar_pop",
-      "The covariance of a population, over the rows that have both.",
-      0.222,
-      `${PRODUCTS} / nullif(${PAIRS}, 0)`,
-    ),
-    paired("covar_samp", "The covariance of a sample.", 0.333, `${PRODUCTS} / nullif(${PAIRS} - 1, 0)`),
-    paired(
-      "corr",
-      "Pearson's correlation; NULL if either does not vary.",
-      1,
-      `${PRODUCTS} / ${PAIRS} / stddev_pop(a) / stddev_pop(b)`,
-    ),
+    paired("covar_pop", "The covariance of a population, over the rows that have both.", 0.222, ZERO),
+    paired("covar_samp", "The covariance of a sample.", 0.333, ONE),
+    paired("corr", "Pearson's correlation; NULL if either does not vary.", 1),
     aggregation(
       "percentile_cont(a, p)",
       "Of n sorted numbers, the DOUBLE at place (n - 1) × p from 0, interpolated between its neighbours.",
@@ -92,4 +80,5 @@ export const statistics: Family = {
       interpolated(input, 0.5, context),
     ),
   ],
+  implementations: { pair_doubles: byKernel("pairDoubles") },
 };

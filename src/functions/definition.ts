@@ -10,12 +10,15 @@ type ListKind = "percentile_cont" | "percentile_disc" | "percentile_floor" | "mo
 /** Their result is a sketch's stored state, and they merge such states if those are their input. */
 export type SketchKind = "hll" | "quantiles";
 
+/** Their input is binary, of two doubles. */
+type PairKind = "deviation_products" | "correlation";
+
 /**
  * The aggregates that the engine computes; others are expressions over these. "pick" is the input in the row that comes
  * first by one sort key, among those where the key is not NULL. "add_counts" is a sum of BIGINTs that is 0 for none.
  */
 export type AggregateKind =
-  "count" | "sum" | "min" | "max" | ListKind | SketchKind | "squared_deviations" | "pick" | "add_counts";
+  "count" | "sum" | "min" | "max" | ListKind | SketchKind | "squared_deviations" | PairKind | "pick" | "add_counts";
 
 export interface SortKey {
   readonly expr: Expr;

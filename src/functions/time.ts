@@ -1,5 +1,5 @@
 import { invalid } from "../core/errors.js";
-import { TimeField } from "../core/operations.js";
+import { REMEMBERED_DAYS, TimeField } from "../core/operations.js";
 import { BIGINT, DATE, DATETIME, INT } from "../core/types.js";
 import { flat } from "../core/vector.js";
 import { overflow } from "../expr/cast.js";
@@ -44,7 +44,8 @@ function extracting(field: TimeField): Implementation {
   return {
     run(call) {
       const out = call.allocate();
-      call.kernels.extractTimeField(field, call.args[0].data, call.length, out);
+      const memo = field < TimeField.Hour ? call.arena.allocateZeroed(8 * REMEMBERED_DAYS) : 0;
+      call.kernels.extractTimeField(field, call.args[0].data, call.length, memo, out);
       return call.result(out);
     },
   };

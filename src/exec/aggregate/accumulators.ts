@@ -201,6 +201,23 @@ const deviating: Accumulator = {
   },
 };
 
+function multiplying(correlates: boolean): Accumulator {
+  const laneOf = (lanes: Lanes): Address => lanes.lane("pairs", 72);
+  return {
+    update(lanes, { arena, length, groups }, input) {
+      const { data, valid } = flatten(arena, input as Vector);
+      arena.runtime.kernels.addPairDeviations(groups, data, valid, length, laneOf(lanes));
+    },
+    merge: (lanes, other) =>
+      lanes.arena.runtime.kernels.mergePairDeviations(laneOf(other), lanes.groupCount, laneOf(lanes)),
+    finish(lanes, { address, count }) {
+      const out = allocateFlat(lanes.arena, DOUBLE, count);
+      lanes.arena.runtime.kernels.finishPairDeviations(laneOf(lanes), address, count, correlates, out.data, out.valid);
+      return out;
+    },
+  };
+}
+
 function addingCounts(): Accumulator {
   const sums = summing(LARGEINT);
   return {
@@ -217,6 +234,7 @@ export function accumulatorFor(kind: AggregateKind, type: SqlType): Accumulator 
   if (kind === "count") return counting;
   if (kind === "add_counts") return addingCounts();
   if (kind === "squared_deviations") return deviating;
+  if (kind === "deviation_products" || kind === "correlation") return multiplying(kind === "correlation");
   if (kind === "hll" || kind === "quantiles") return sketching(kind);
   return kind === "sum" ? summing(type) : extreme(kind === "max", type);
 }
