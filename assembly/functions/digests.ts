@@ -1,5 +1,6 @@
 // MD5 (RFC 1321), SHA-256 (FIPS 180-4) and two quick hashes. The digests' constants are computed, which saves the tables.
 import { arenaAllocate } from "../core/arena";
+import { XxHash } from "../core/xxhash";
 import { callAt } from "./call";
 
 const BLOCK_BYTES: u32 = 64;
@@ -101,43 +102,15 @@ export function murmurHashes(address: usize): void {
   }
 }
 
-const XX_1: u64 = 0x9e3779b185ebca87;
-const XX_2: u64 = 0xc2b2ae3d27d4eb4f;
-const XX_3: u64 = 0x165667b19e3779f9;
-const XX_4: u64 = 0x85ebca77c2b2ae63;
-const XX_5: u64 = 0x27d4eb2f165667c5;
-
-function xxRound(lane: u64, input: u64): u64 {
-  return rotl<u64>(lane + input * XX_2, 31) * XX_1;
-}
-
-function xxMerge(hash: u64, lane: u64): u64 {
-  return (hash ^ xxRound(0, lane)) * XX_1 + XX_4;
-}
-
-/** (bytes, …). XXH64. */
+/** (bytes, …). Each hash is the seed of the next. */
 export function xxHashes(address: usize): void {
   const call = callAt(address);
+  const state = XxHash.create(call.arena);
   for (let row: u32 = 0; row < call.count; row++) {
     let hash: u64 = 0;
     for (let index: u32 = 0; index < call.operandCount; index++) {
-      let at = call.start(index, row);
-      const end = at + call.length(index, row);
-      if (end - at >= 32) {
-        let a = hash + XX_1 + XX_2, b = hash + XX_2, c = hash, d = hash - XX_1;
-        for (; end - at >= 32; at += 32) {
-          a = xxRound(a, load<u64>(at)), b = xxRound(b, load<u64>(at, 8));
-          c = xxRound(c, load<u64>(at, 16)), d = xxRound(d, load<u64>(at, 24));
-        }
-        hash = xxMerge(xxMerge(xxMerge(xxMerge(rotl(a, 1) + rotl(b, 7) + rotl(c, 12) + rotl(d, 18), a), b), c), d);
-      } else hash += XX_5;
-      hash += call.length(index, row);
-      for (; end - at >= 8; at += 8) hash = rotl(hash ^ xxRound(0, load<u64>(at)), 27) * XX_1 + XX_4;
-      for (; end - at >= 4; at += 4) hash = rotl(hash ^ (<u64>load<u32>(at) * XX_1), 23) * XX_2 + XX_3;
-      for (; at < end; at++) hash = rotl(hash ^ (<u64>load<u8>(at) * XX_5), 11) * XX_1;
-      hash = (hash ^ (hash >> 33)) * XX_2;
-      hash = (hash ^ (hash >> 29)) * XX_3;
-      hash ^= hash >> 32;
+      const start = call.start(index, row);
+      hash = state.restart(hash).finish(start, start + call.length(index, row));
     }
     call.set<u64>(row, hash);
   }

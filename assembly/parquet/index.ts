@@ -16,6 +16,6 @@ export { countLevelsAtLeast, findRowStart, listLevelsAtLeast, markLevelsAtLeast,
 export { lz4Expand, lz4ExpandFrame, lz4ExpandHadoop, snappyExpand } from "./lz77";
 export { checkTextSlots, decodePlainBooleans, decodePlainByteArrays, joinByteStreams, sliceFixedBytes } from "./plain";
 export { compactByteSlots, copyPageBytes, gatherSlots, holdsVariantContainer, spreadSlots } from "./slots";
-export { zstdChecksum } from "./zstd/checksum";
+export { zstdChecksum } from "../core/xxhash";
 export { zstdExpandBlocks, zstdExpandedBytes } from "./zstd/frame";
 export { zstdStreamChecksum, zstdStreamCreate, zstdStreamExpand } from "./zstd/stream";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import { xxhash64 } from "hyparquet/src/xxhash.js";
 import { expect, it } from "vitest";
-import { XxHash64 } from "../../src/formats/compression/xxhash64.js";
 import { combinations, openDatabase } from "./sql.js";
 
 const { agrees, over } = await openDatabase();
@@ -19,12 +19,9 @@ it("goes to base 64 and back, and gives NULL for what is not text in it", async 
   expect(await over("from_base64(a)", [["YQ"], ["Y"], ["Y Q="], ["/w=="]])).toEqual(["a", null, null, null]);
 });
 
-it("computes XXH64 as zstd's checksum does", async () => {
-  await agrees("xx_hash64($0) & 4294967295", [...texts, [null]], (text: string) => {
-    const hash = new XxHash64();
-    hash.update(Buffer.from(text));
-    return hash.lowWord();
-  });
+it("computes XXH64", async () => {
+  const lowWord = (text: string) => Number(BigInt.asUintN(32, xxhash64(Buffer.from(text))));
+  await agrees("xx_hash64($0) & 4294967295", [...texts, [null]], lowWord);
 });
 
 it("goes to base 16 and back, and gives NULL for what is not text in it", async () => {

@@ -1,6 +1,6 @@
 // A frame of any length, expanded a block at a time into a buffer whose end slides back to its start.
 import { arenaAllocate } from "../../core/arena";
-import { Checksum } from "./checksum";
+import { XxHash } from "../../core/xxhash";
 import { expandBlocks, startFrame } from "./frame";
 import { FrameState, MAX_BLOCK_BYTES } from "./frame-state";
 
@@ -11,7 +11,7 @@ class Stream {
   outputLength: usize;
   frame: FrameState;
   windowBytes: usize;
-  checksum: Checksum;
+  checksum: XxHash;
   /** Where the bytes start that the checksum has yet to take. */
   unchecked: usize;
 }
@@ -22,7 +22,7 @@ export function zstdStreamCreate(arena: usize, windowBytes: u32, capacity: u32):
   stream.unchecked = arenaAllocate(arena, capacity);
   stream.frame = startFrame(arena, stream.unchecked, capacity);
   stream.windowBytes = windowBytes;
-  stream.checksum = Checksum.create(arena);
+  stream.checksum = XxHash.create(arena);
   return changetype<usize>(stream);
 }
 
@@ -46,5 +46,5 @@ export function zstdStreamExpand(address: usize, block: usize, length: u32): boo
 
 export function zstdStreamChecksum(address: usize): u32 {
   const stream = changetype<Stream>(address);
-  return stream.checksum.finish(stream.unchecked, stream.frame.out);
+  return <u32>stream.checksum.finish(stream.unchecked, stream.frame.out);
 }

@@ -1,5 +1,5 @@
-// The low word of XXH64 with seed 0, which is a frame's content checksum.
-import { arenaAllocateZeroed } from "../../core/arena";
+// XXH64, of bytes that may come in pieces.
+import { arenaAllocate } from "./arena";
 
 const PRIME_1: u64 = 0x9e3779b185ebca87;
 const PRIME_2: u64 = 0xc2b2ae3d27d4eb4f;
@@ -15,19 +15,24 @@ function mix(lane: u64, word: u64): u64 {
 }
 
 @unmanaged
-export class Checksum {
+export class XxHash {
   a: u64;
   b: u64;
   c: u64;
   d: u64;
   stripedBytes: u64;
 
-  static create(arena: usize): Checksum {
-    const sum = changetype<Checksum>(arenaAllocateZeroed(arena, offsetof<Checksum>()));
-    sum.a = PRIME_1 + PRIME_2;
-    sum.b = PRIME_2;
-    sum.d = 0 - PRIME_1;
-    return sum;
+  static create(arena: usize): XxHash {
+    return changetype<XxHash>(arenaAllocate(arena, offsetof<XxHash>())).restart(0);
+  }
+
+  restart(seed: u64): XxHash {
+    this.a = seed + PRIME_1 + PRIME_2;
+    this.b = seed + PRIME_2;
+    this.c = seed;
+    this.d = seed - PRIME_1;
+    this.stripedBytes = 0;
+    return this;
   }
 
   /** Takes whole stripes, and returns where the rest starts. */
@@ -43,9 +48,10 @@ export class Checksum {
   }
 
   /** Takes the last bytes. */
-  finish(at: usize, end: usize): u32 {
+  finish(at: usize, end: usize): u64 {
     at = this.add(at, end);
-    let hash = PRIME_5;
+    // Until a stripe is taken, this lane is the seed.
+    let hash = this.c + PRIME_5;
     if (this.stripedBytes) {
       hash = rotl<u64>(this.a, 1) + rotl<u64>(this.b, 7) + rotl<u64>(this.c, 12) + rotl<u64>(this.d, 18);
       for (let lane: usize = 0; lane < STRIPE_BYTES; lane += 8) hash = (hash ^ mix(0, load<u64>(changetype<usize>(this) + lane))) * PRIME_1 + PRIME_4;
@@ -56,10 +62,11 @@ export class Checksum {
     for (; at < end; at++) hash = rotl<u64>(hash ^ (<u64>load<u8>(at) * PRIME_5), 11) * PRIME_1;
     hash = (hash ^ (hash >> 33)) * PRIME_2;
     hash = (hash ^ (hash >> 29)) * PRIME_3;
-    return <u32>(hash ^ (hash >> 32));
+    return hash ^ (hash >> 32);
   }
 }
 
+/** A zstd frame's content checksum is the low word. */
 export function zstdChecksum(arena: usize, at: usize, length: u32): u32 {
-  return Checksum.create(arena).finish(at, at + length);
+  return <u32>XxHash.create(arena).finish(at, at + length);
 }
