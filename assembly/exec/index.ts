@@ -1,3 +1,4 @@
+export * from "./bounds";
 export * from "./counters";
 export * from "./counts";
 export * from "./deviations";

@@ -1,10 +1,12 @@
 // Lists of rows by id: list `id` is `rows[offsets[id]]` up to `rows[offsets[id + 1]]`. All are `u32`.
+// A *span* is a start and an end in `rows`.
 
 /**
- * Lists the rows, counted from 1, under their ids; those with id 0 are left out. `offsets` is `idCount + 2` zeros.
- * Returns the length of the longest list.
+ * Lists the rows, counted from 1, under their ids; those with id 0 are left out. They come in `order`, if it is given.
+ * `offsets` has room for `idCount + 2`. Returns the length of the longest list.
  */
-export function listRowsById(ids: usize, rowCount: u32, idCount: u32, offsets: usize, rows: usize): u32 {
+export function listRowsById(ids: usize, order: usize, rowCount: u32, idCount: u32, offsets: usize, rows: usize): u32 {
+  memory.fill(offsets, 0, (idCount + 2) << 2);
   for (let row: u32 = 0; row < rowCount; row++) {
     const id = load<u32>(ids + (row << 2));
     if (id) store<u32>(offsets + (id << 2), load<u32>(offsets + (id << 2), 8) + 1, 8);
@@ -15,7 +17,8 @@ export function listRowsById(ids: usize, rowCount: u32, idCount: u32, offsets: u
     store<u32>(at, load<u32>(at) + load<u32>(at - 4));
   }
   // Each list's start lies one place too far on, and filling the list moves it to the next one's start.
-  for (let row: u32 = 0; row < rowCount; row++) {
+  for (let i: u32 = 0; i < rowCount; i++) {
+    const row = order ? load<u32>(order + (i << 2)) : i;
     const id = load<u32>(ids + (row << 2));
     if (!id) continue;
     const place = load<u32>(offsets + (id << 2), 4);
@@ -25,17 +28,22 @@ export function listRowsById(ids: usize, rowCount: u32, idCount: u32, offsets: u
   return longest;
 }
 
+/** Writes the span of each id's list. */
+export function spansOfIds(ids: usize, count: u32, offsets: usize, spans: usize): void {
+  for (let row: u32 = 0; row < count; row++) store<u64>(spans + (row << 3), load<u64>(offsets + (load<u32>(ids + (row << 2)) << 2)));
+}
+
 /**
- * Pairs each row with every item of its id's list, until `capacity` pairs are written, and returns their number.
- * `cursor` is two `u32` that start as zeros and say where to go on. Without `ids` a row is its own id, and without `rows`
- * an item is its place.
+ * Pairs each row with every item of its span, until `capacity` pairs are written, and returns their number.
+ * `cursor` is two `u32` that start as zeros and say where to go on. The spans lie `stride` bytes apart, so offsets can
+ * serve as them. Without `rows` an item is its place.
  */
-export function expandLists(ids: usize, rowCount: u32, offsets: usize, rows: usize, cursor: usize, capacity: u32, sources: usize, items: usize): u32 {
+export function expandLists(spans: usize, stride: u32, rowCount: u32, rows: usize, cursor: usize, capacity: u32, sources: usize, items: usize): u32 {
   let row = load<u32>(cursor);
   let done = load<u32>(cursor, 4);
   let count: u32 = 0;
   for (; row < rowCount; row++, done = 0) {
-    const list = offsets + ((ids ? load<u32>(ids + (row << 2)) : row) << 2);
+    const list = spans + row * stride;
     const start = load<u32>(list);
     const length = load<u32>(list, 4) - start;
     const taken = min(length - done, capacity - count);
@@ -56,17 +64,11 @@ export function expandLists(ids: usize, rowCount: u32, offsets: usize, rows: usi
 }
 
 /** The row after the last that, from `first` on, makes at most `capacity` pairs. It takes at least one. */
-export function endWithinPairs(ids: usize, first: u32, rowCount: u32, offsets: usize, capacity: u32): u32 {
+export function endWithinPairs(spans: usize, first: u32, rowCount: u32, capacity: u32): u32 {
   let pairs: u64 = 0;
   for (let row = first; row < rowCount; row++) {
-    const list = offsets + (load<u32>(ids + (row << 2)) << 2);
-    pairs += load<u32>(list, 4) - load<u32>(list);
+    pairs += load<u32>(spans + (row << 3), 4) - load<u32>(spans + (row << 3));
     if (pairs > capacity) return max(row, first + 1);
   }
   return rowCount;
-}
-
-/** The low halves of `u64` values. */
-export function narrowIds(wide: usize, count: u32, ids: usize): void {
-  for (let row: u32 = 0; row < count; row++) store<u32>(ids + (row << 2), load<u32>(wide + (row << 3)));
 }

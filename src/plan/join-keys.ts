@@ -14,12 +14,26 @@ export function usesOnly(expr: Expr, isAllowed: (id: ColumnId) => boolean): bool
   return summarize(expr).columns.every(isAllowed);
 }
 
+/** A comparison's arguments, if one has some of the columns that `isRight` and the other some of the rest. */
+function sidesOf(args: readonly Expr[], isRight: (id: ColumnId) => boolean): JoinKey | undefined {
+  if (args.some((arg) => summarize(arg).columns.length === 0)) return undefined;
+  const [left, right] = usesOnly(args[0], isRight) ? args.toReversed() : args;
+  return usesOnly(right, isRight) && usesOnly(left, (id) => !isRight(id)) ? { left, right } : undefined;
+}
+
 /** The sides of an equality between some of the columns that `isRight` and some of the others. */
 export function asJoinKey(condition: Expr, isRight: (id: ColumnId) => boolean): JoinKey | undefined {
-  if (condition.kind !== "call" || condition.name !== "=") return undefined;
-  if (condition.args.some((arg) => summarize(arg).columns.length === 0)) return undefined;
-  const [left, right] = usesOnly(condition.args[0], isRight) ? condition.args.toReversed() : condition.args;
-  return usesOnly(right, isRight) && usesOnly(left, (id) => !isRight(id)) ? { left, right } : undefined;
+  return condition.kind === "call" && condition.name === "=" ? sidesOf(condition.args, isRight) : undefined;
+}
+
+/** As `asJoinKey`, for `<`, `<=`, `>` and `>=`. */
+export function asInequality(
+  condition: Expr,
+  isRight: (id: ColumnId) => boolean,
+): (JoinKey & { readonly isRightGreater: boolean }) | undefined {
+  if (condition.kind !== "call" || !/^[<>]=?$/.test(condition.name)) return undefined;
+  const sides = sidesOf(condition.args, isRight);
+  return sides && { ...sides, isRightGreater: sides.right === condition.args[condition.name[0] === "<" ? 1 : 0] };
 }
 
 /** `a <=> b` as it is bound, for two sides that need no conversion. */

@@ -25,6 +25,14 @@ describe.each([1, 2])("on %i threads", async (threads) => {
     expect(await tuples(db, sql)).toEqual([[210_000, 200_000, (10 * 19_999 * 20_000) / 2]]);
   });
 
+  it.each([
+    ["a.i BETWEEN b.i - 1 AND b.i + 1", 3 * 20_000 - 2],
+    ["a.i > b.i + 19990", 45],
+  ])("pairs the rows with %s", async (condition, count) => {
+    const sql = `SELECT count(*) FROM 'n.jsonl' a JOIN 'n.jsonl' b ON ${condition}`;
+    expect(await tuples(db, sql)).toEqual([[count]]);
+  });
+
   it("streams pairs as they are asked for", async () => {
     let rowCount = 0;
     for await (const { rows } of db.stream(PAIRS)) {
@@ -46,6 +54,43 @@ describe.each([1, 2])("on %i threads", async (threads) => {
   it("stops at a timeout", async () => {
     const sql = `SELECT count(*) FROM (${PAIRS}) p, 'n.jsonl' c`;
     await expect(db.query(sql, [], { timeoutMs: 50 })).rejects.toMatchObject({ code: "CANCELLED" });
+  });
+});
+
+describe("an inequality between the sides", async () => {
+  const db = await open(undefined, { threads: 2, testing: { parallelWork: 0, chunkRows: 128 } });
+  afterAll(() => db.close());
+  const rowsOf = (count: number, step: number) =>
+    Array.from({ length: count }, (_, i) => {
+      const n = ((i * step) % 101) - 50;
+      const d = i % 13 === 0 ? ["NaN", "-0", "0", "Infinity"][i % 4] : String(n / 4);
+      return JSON.stringify({ i, k: i % 3, n: i % 11 ? n : null, w: i % 7 ? i % 9 : null, d, odd: i === 5 ? "x" : n });
+    }).join("\n");
+  db.registerFile("a.jsonl", new TextEncoder().encode(rowsOf(300, 37)));
+  db.registerFile("b.jsonl", new TextEncoder().encode(rowsOf(200, 59)));
+
+  it.each([
+    "a.n < b.n",
+    "b.n <= a.n",
+    "a.n BETWEEN b.n AND b.n + b.w",
+    "b.n BETWEEN a.n - a.w AND a.n",
+    "a.k = b.k AND a.n >= b.n AND a.w < b.w",
+    "CAST(a.d AS DOUBLE) <= CAST(b.d AS DOUBLE)",
+    "CAST(a.d AS DOUBLE) >= CAST(b.d AS DOUBLE) AND a.n < b.n / 2",
+    "CAST(a.n AS DECIMAL(9, 2)) > CAST(b.d AS DECIMAL(9, 1))",
+    "a.odd > b.n AND a.n < b.odd + 9",
+    "coalesce(a.n, 0) <= coalesce(b.n, 0) AND a.d < b.d",
+    "a.i + b.i < 2 AND CAST(a.i AS BIGINT) * 9000000000000000000 <= CAST(b.i AS BIGINT) * 9000000000000000000",
+  ])("finds every pair with %s", async (condition) => {
+    const totals = "SELECT count(*), sum(CAST(a.i AS BIGINT)), sum(CAST(b.i AS BIGINT)) FROM 'a.jsonl' a";
+    for (const query of [
+      (on: string) => `${totals} JOIN 'b.jsonl' b ON ${on}`,
+      (on: string) => `${totals} FULL JOIN 'b.jsonl' b ON ${on}`,
+      (on: string) => `SELECT count(*) FROM 'a.jsonl' a WHERE EXISTS (SELECT 1 FROM 'b.jsonl' b WHERE ${on})`,
+    ]) {
+      const pairByPair = query(`CASE WHEN ${condition} THEN 1 ELSE 0 END = 1`);
+      expect(await tuples(db, query(condition))).toEqual(await tuples(db, pairByPair));
+    }
   });
 });
 

@@ -4,17 +4,22 @@ import type { Arena } from "../../core/arena.js";
 import { BIGINT, layoutOf, type SqlType } from "../../core/types.js";
 import type { Address, Flat } from "../../core/vector.js";
 import { Dictionary } from "../../expr/dictionary.js";
-import type { ColumnExpr, ColumnId } from "../../expr/expression.js";
+import type { ColumnExpr, ColumnId, Expr } from "../../expr/expression.js";
 import { countSet } from "../../expr/masks.js";
 import { gathered } from "../../expr/vectors.js";
 import type { Execution } from "../execution.js";
 import { runJobs } from "../run-jobs.js";
 import type { HeldRows } from "../spill/held-rows.js";
+import { type Bound, prepareBounds } from "./bounds.js";
 import { combinedIds, commonIds, type KeyTable } from "./key-ids.js";
-import { afterNull, type Lists } from "./lists.js";
+import { afterNull } from "./lists.js";
 
 /** Plain data. Rows count from 1, and row 0 of each column is NULL. */
-export interface JoinTable extends Required<Lists> {
+export interface JoinTable {
+  /** See `assembly/exec/matches.ts`. */
+  readonly offsets: Address;
+  readonly rows: Address;
+  readonly bounds: readonly Bound[];
   readonly rowCount: number;
   /** One for each key, and for each but the first one that pairs it with those before. */
   readonly keys: readonly KeyTable[];
@@ -32,7 +37,17 @@ export interface JoinTable extends Required<Lists> {
   readonly columns: readonly Flat[];
 }
 
+export interface TableSpec {
+  readonly built: readonly ColumnExpr[];
+  /** For each key. */
+  readonly matchesNulls: readonly boolean[];
+  /** What a pair with equal keys must also meet. */
+  readonly conditions: readonly Expr[];
+}
+
 const FEW_ROWS = 16;
+/** Testing fewer partners a row costs less than sorting and searching them. */
+const MIN_BOUNDED_FAN_OUT = 16;
 /** A range may have so many integers for each row, which takes about the room of a dictionary. */
 const RANGE_PER_ROW = 8;
 /** Any table may have a range of so many, which still stays in the processor's cache. */
@@ -42,7 +57,7 @@ const SMALL_RANGE = 1 << 17;
 export async function buildJoinTable(
   execution: Execution,
   arena: Arena,
-  { built, matchesNulls }: { readonly built: readonly ColumnExpr[]; readonly matchesNulls: readonly boolean[] },
+  { built, matchesNulls, conditions }: TableSpec,
   held: HeldRows,
 ): Promise<JoinTable> {
   const { kernels } = arena.runtime;
@@ -66,14 +81,13 @@ export async function buildJoinTable(
     step.free();
   }
   const idCount = (pairs.at(-1) ?? keys[0])?.size ?? 2;
-  const [offsets, rows] = [arena.allocateZeroed((idCount + 2) * 4), arena.allocateZeroed(rowCount * 4)];
-  const longest = kernels.listRowsById(ids, rowCount, idCount, offsets, rows);
-  scratch.free();
+  const [offsets, rows] = [arena.allocate((idCount + 2) * 4), arena.allocateZeroed(rowCount * 4)];
+  const longest = kernels.listRowsById(ids, 0, rowCount, idCount, offsets, rows);
   const keyedCount = arena.runtime.u32[(offsets >>> 2) + idCount];
   const soleRows = longest > 1 ? undefined : gathered(arena, 4, rows, { address: offsets, count: idCount });
   // Every id but NULL's has a row, unless there are no rows.
   if (soleRows) kernels.fillMemory(soleRows, 0, rowCount > 0 ? 4 : idCount * 4);
-  return {
+  const table = {
     rowCount,
     keys,
     pairs,
@@ -87,6 +101,12 @@ export async function buildJoinTable(
     ids: built.map(({ id }) => id),
     columns: built.map(({ type }, index) => afterNull(arena, held.partsAt(index), type)),
   };
+  const bounds =
+    table.fanOut < MIN_BOUNDED_FAN_OUT
+      ? []
+      : await prepareBounds(execution, arena, table, conditions, { address: ids, count: idCount });
+  scratch.free();
+  return { ...table, bounds };
 }
 
 interface KeyPart {

@@ -8,6 +8,8 @@ import { concatenate, flatten } from "../../expr/vectors.js";
 /** See `assembly/exec/matches.ts`. */
 export interface Lists {
   readonly offsets: Address;
+  /** 8 if each row has a span of its own there. */
+  readonly stride?: 4 | 8;
   readonly rows?: Address;
 }
 
@@ -22,9 +24,8 @@ export interface Expansion {
 /** Pairs each row of a batch with the items of its list, at most `capacity` pairs at a time. */
 export function* expandLists(
   batch: Batch,
-  { offsets, rows = 0 }: Lists,
+  { offsets, stride = 4, rows = 0 }: Lists,
   capacity: number,
-  ids: Address = 0,
 ): Iterable<Expansion> {
   const { kernels } = batch.arena.runtime;
   const cursor = batch.arena.allocateZeroed(8);
@@ -32,7 +33,7 @@ export function* expandLists(
   for (;;) {
     arena.reset();
     const [sources, items] = [arena.allocate(capacity * 4), arena.allocate(capacity * 4)];
-    const count = kernels.expandLists(ids, batch.length, offsets, rows, cursor, capacity, sources, items);
+    const count = kernels.expandLists(offsets, stride, batch.length, rows, cursor, capacity, sources, items);
     if (count === 0) return;
     yield { arena, sources: { address: sources, count }, items: { address: items, count } };
   }

@@ -1,5 +1,5 @@
 // A join whose right side, or a part of it, is in memory.
-import { Arena } from "../../core/arena.js";
+import type { Arena } from "../../core/arena.js";
 import type { SqlType } from "../../core/types.js";
 import { type Address, allNull, type Coded, type Flat } from "../../core/vector.js";
 import type { ColumnExpr } from "../../expr/expression.js";
@@ -12,18 +12,16 @@ import { bytesOf, collectFlow, memoryFlow, parcelOf, parcelOfBatch, parcelsOfBat
 import type { Task } from "../pipeline.js";
 import type { Flow } from "../run-pipeline.js";
 import { HeldRows } from "../spill/held-rows.js";
-import type { JoinTable } from "./join-table.js";
-import { KEY_IDS, narrowIds, type ProbeStep } from "./probe.js";
+import { BOUND_ROW_BYTES } from "./bounds.js";
+import type { JoinTable, TableSpec } from "./join-table.js";
+import { type ProbeStep, SPANS } from "./probe.js";
 
 export interface Join
-  extends Pick<JoinNode, "type" | "mark" | "built" | "carried">,
-    Pick<ProbeStep, "keys" | "conditions"> {
+  extends Pick<JoinNode, "type" | "mark" | "carried">, Pick<ProbeStep, "keys">, TableSpec {
   /** The left side's columns that are carried or in a condition. */
   readonly streamed: readonly ColumnExpr[];
   /** Of the right side's rows: the `built` columns, and then the keys. */
   readonly types: readonly SqlType[];
-  /** For each key. */
-  readonly matchesNulls: readonly boolean[];
 }
 
 /** A task's rows are handed on together, so beyond this many partners a row the left side is cut finer. */
@@ -35,8 +33,8 @@ const KEY_ROW_BYTES = 48;
 /** A row with more than a batch of partners has a wave to itself, whose pairs are handed on as they come. */
 const END_OF_WAVE: Parcel<Task> = { tasks: [], work: 0, heldBytes: Number.POSITIVE_INFINITY };
 
-export function holdRight(execution: Execution, { types, keys }: Join): HeldRows {
-  return new HeldRows(execution, types, LIST_ROW_BYTES + keys.length * KEY_ROW_BYTES);
+export function holdRight(execution: Execution, { types, keys, conditions }: Join): HeldRows {
+  return new HeldRows(execution, types, LIST_ROW_BYTES + keys.length * KEY_ROW_BYTES + conditions.length * BOUND_ROW_BYTES);
 }
 
 export function probeFlow(
@@ -77,20 +75,20 @@ export function probeFlow(
 /** The left side's rows, looked up, in tasks that each make about one batch of pairs. */
 function inSmallTasks(execution: Execution, { streamed }: Join, left: Flow, step: ProbeStep): Flow {
   const { arena } = left;
-  const { offsets, fanOut, rowBytes } = step.table;
-  const exprs = [KEY_IDS, ...streamed];
+  const { fanOut, rowBytes } = step.table;
+  const exprs = [SPANS, ...streamed];
   const counter = arena.allocateZeroed(8);
   const lookedUp: Flow = { ...left, steps: [...left.steps, { ...step, conditions: [], half: "first", counter }] };
   async function* parcels(): AsyncGenerator<Parcel<Task>> {
     for await (const batch of collectFlow(execution, lookedUp, { exprs }, "cautious")) {
       const capacity = execution.rowsPerBatch(rowBytes + bytesOf(execution, batch) / batch.length);
-      const ids = narrowIds(new Arena(arena.runtime, batch.arena), batch.vectors[0]);
+      const spans = batch.vectors[0].data;
       for (let first = 0, end = 0; first < batch.length; first = end) {
-        end = arena.runtime.kernels.endWithinPairs(ids, first, batch.length, offsets, capacity);
+        end = arena.runtime.kernels.endWithinPairs(spans, first, batch.length, capacity);
         const { tasks, work, ...held } = parcelOfBatch(execution, batch, first, end);
         const { u32 } = arena.runtime;
-        const list = (offsets >>> 2) + u32[(ids >>> 2) + first];
-        const isHeavy = u32[list + 1] - u32[list] > capacity;
+        const span = (spans >>> 2) + first * 2;
+        const isHeavy = u32[span + 1] - u32[span] > capacity;
         if (isHeavy) yield END_OF_WAVE;
         // The batch's last part frees it.
         yield { tasks, work: work * fanOut, ...(end === batch.length ? held : {}) };

@@ -11,8 +11,9 @@ import { countSet, either, filledMask, type Rows, rowsOf, without } from "../../
 import { gathered, slice, validityOf } from "../../expr/vectors.js";
 import type { JoinType } from "../../plan/plan.js";
 import { NO_ENTRIES } from "../../segment/column-cache.js";
-import { KeyEncoder, packedPairs } from "../aggregate/key-encoder.js";
+import { KeyEncoder } from "../aggregate/key-encoder.js";
 import type { SinkSetting } from "../pipeline.js";
+import { narrowSpans } from "./bounds.js";
 import type { JoinTable } from "./join-table.js";
 import { combinedIds, commonIds, findKeys } from "./key-ids.js";
 import { expandLists } from "./lists.js";
@@ -29,19 +30,12 @@ export interface ProbeStep {
   readonly matched?: Address;
   /** In one batch. */
   readonly maxPairs: number;
-  /** To do the work in two pipelines: the first only adds `KEY_IDS`, and the second starts from that. */
+  /** To do the work in two pipelines: the first only adds `SPANS`, and the second starts from that. */
   readonly half?: "first" | "second";
 }
 
-/** The id of each row's keys in the table, in both halves of the value, since no column is 32 bits wide. */
-export const KEY_IDS = column(-3, BIGINT);
-
-/** A `u32` for each value of `KEY_IDS`. */
-export function narrowIds(arena: Arena, { data, length }: Flat): Address {
-  const ids = arena.allocate(length * 4);
-  arena.runtime.kernels.narrowIds(data, length, ids);
-  return ids;
-}
+/** Where each row's partners start and end among the table's `rows`, in the halves of a value. */
+export const SPANS = column(-3, BIGINT);
 
 /** Columns of a batch of pairs that tell which rows each is of. */
 const PROBE_ROW = -1;
@@ -79,22 +73,24 @@ class Probe {
 
   *join(batch: Batch): Iterable<Batch> {
     const { arena, length } = batch;
-    const { type, table, mark } = this.step;
+    const { type, table, mark, half } = this.step;
     const keepsUnmatched = type === "left" || type === "full" || type === "single";
-    const ids = this.#ids(batch);
-    if (this.step.half === "first") {
-      yield extended(batch, (id) => (id === KEY_IDS.id ? packedPairs(arena, ids, ids, length) : undefined));
+    if (half === "first") {
+      yield extended(batch, (id) => (id === SPANS.id ? flat(BIGINT, length, this.#spans(batch)) : undefined));
       return;
     }
     const found = arena.allocateZeroed(length);
-    if (this.#conditions.length === 0 && (mark || table.soleRows)) {
+    if (!half && this.#conditions.length === 0 && (mark || table.soleRows)) {
+      const ids = this.#ids(batch);
       if (table.rowCount > 0) arena.runtime.kernels.maskKnownIds(ids, length, found);
       yield mark ? this.#withMark(batch, found) : this.#withSoleRows(batch, ids, keepsUnmatched ? 0 : found);
       return;
     }
 
+    const spans = half ? (batch.column(SPANS.id) as Flat).data : this.#spans(batch);
+    const lists = { offsets: spans, stride: 8, rows: table.rows } as const;
     let pairCount = 0;
-    for (const { arena: scratch, sources, items } of expandLists(batch, table, this.step.maxPairs, ids)) {
+    for (const { arena: scratch, sources, items } of expandLists(batch, lists, this.step.maxPairs)) {
       const all = extended(this.#withTable(repeatRows(batch, scratch, sources), items), (id) =>
         id === PROBE_ROW ? coded(sources, NO_ENTRIES) : id === TABLE_ROW ? coded(items, NO_ENTRIES) : undefined,
       );
@@ -113,9 +109,17 @@ class Probe {
     yield this.#withConstantRow(unmatched, 0);
   }
 
+  #spans(batch: Batch): Address {
+    const { arena, length } = batch;
+    const { offsets, bounds } = this.step.table;
+    const spans = arena.allocate(length * 8);
+    arena.runtime.kernels.spansOfIds(this.#ids(batch), length, offsets, spans);
+    for (const bound of bounds) narrowSpans(this.setting.evaluator, bound, batch, spans);
+    return spans;
+  }
+
   #ids(batch: Batch): Address {
     const { arena, length } = batch;
-    if (this.step.half === "second") return narrowIds(arena, batch.column(KEY_IDS.id) as Flat);
     if (this.#keys.length === 0) return commonIds(arena, length);
     const { keys, pairs } = this.step.table;
     return this.#keys

@@ -35,7 +35,7 @@ export function parted(parent: Arena, scratch: Arena, { length, vectors }: Colum
   const [offsets, seenBits] = [arena.allocateZeroed((partCount + 3) * 4), arena.allocateZeroed(partCount * 8)];
   const [ids, rows] = [scratch.allocate(length * 4), { address: scratch.allocate(length * 4), count: length }];
   kernels.hashToParts(keys, length, depth, partBits, seenBits, ids);
-  kernels.listRowsById(ids, length, partCount + 1, offsets, rows.address);
+  kernels.listRowsById(ids, 0, length, partCount + 1, offsets, rows.address);
   // Listed rows and parts count from 1.
   const ordered = vectors.map((vector) => copyFlat(arena, takeFlat(scratch, slice(vector, -1, length + 1), rows)));
   return { arena: arena.address, length, vectors: ordered, starts: offsets + 4, seenBits };

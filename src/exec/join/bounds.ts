@@ -1,0 +1,81 @@
+// Spares a join the pairs that an inequality between its sides rules out. The table's lists are sorted by one such value, and
+// a row's partners are then a span of its list. The conditions are still tested, so a span may always be too wide.
+import { Layout } from "../../core/abi.js";
+import type { Arena } from "../../core/arena.js";
+import { layoutOf, type SqlType, sameType } from "../../core/types.js";
+import type { Address, Flat } from "../../core/vector.js";
+import { type Batch, batchOf, unlessValueError } from "../../expr/batch.js";
+import { Evaluator } from "../../expr/evaluator.js";
+import type { Expr } from "../../expr/expression.js";
+import { ascending, sortKeysAt } from "../../expr/sort-keys.js";
+import { flatten, slice } from "../../expr/vectors.js";
+import { implementationOf } from "../../functions/registry.js";
+import { asInequality } from "../../plan/join-keys.js";
+import type { Execution } from "../execution.js";
+import { sortOnThreads } from "../order/sort-tasks.js";
+import { isOutOfMemory } from "../spill/disk.js";
+import type { JoinTable } from "./join-table.js";
+
+/** Plain data. See `assembly/exec/bounds.ts`. */
+export interface Bound {
+  readonly left: Expr;
+  readonly isRightGreater: boolean;
+  /** Of the right side's values, which for Variants is the one that they are unboxed to. */
+  readonly type: SqlType;
+  readonly envelopes: Address;
+}
+
+/** What a row of the table takes for each bound. */
+export const BOUND_ROW_BYTES = 8;
+
+function keyAt(arena: Arena, values: Flat): Address {
+  return sortKeysAt(arena, [ascending(0)], () => values);
+}
+
+function valuesOf(evaluator: Evaluator, expr: Expr, batch: Batch): Flat | undefined {
+  // Another condition may keep a value from the rows on which it fails.
+  return unlessValueError(() => flatten(batch.arena, evaluator.compile(expr)(batch)));
+}
+
+/** Sorts the table's lists, which `keyIds` has made, if there are any bounds. */
+export async function prepareBounds(
+  execution: Execution,
+  parent: Arena,
+  { rowCount, ids, columns, offsets, rows }: Omit<JoinTable, "bounds">,
+  conditions: readonly Expr[],
+  keyIds: { readonly address: Address; readonly count: number },
+): Promise<Bound[]> {
+  const { kernels } = parent.runtime;
+  const [arena, scratch] = [parent.child(), parent.child()];
+  try {
+    const evaluator = new Evaluator(scratch, implementationOf);
+    const batch = batchOf(scratch, rowCount + 1, (id) => columns[ids.indexOf(id)]);
+    const usable = conditions.flatMap((condition) => {
+      const inequality = asInequality(condition, (id) => ids.includes(id));
+      const values = inequality && valuesOf(evaluator, inequality.right, batch);
+      return values && layoutOf(values.type) <= Layout.Float64 ? { ...inequality, values } : [];
+    });
+    if (usable.length === 0) return [];
+    const sorted = [slice(usable[0].values, 1, rowCount)];
+    const order = await sortOnThreads(execution, scratch, [ascending(0)], sorted, rowCount, 0);
+    kernels.listRowsById(keyIds.address, order.address, rowCount, keyIds.count, offsets, rows);
+    return usable.map(({ left, isRightGreater, values }) => {
+      const envelopes = arena.allocate(rowCount * BOUND_ROW_BYTES);
+      kernels.fillEnvelopes(keyAt(scratch, values), isRightGreater, offsets, keyIds.count, rows, envelopes);
+      return { left, isRightGreater, type: values.type, envelopes };
+    });
+  } catch (error) {
+    if (!isOutOfMemory(error)) throw error;
+    arena.free();
+    return [];
+  } finally {
+    if (!execution.engine.lost) scratch.free();
+  }
+}
+
+export function narrowSpans(evaluator: Evaluator, bound: Bound, batch: Batch, spans: Address): void {
+  const { arena, length } = batch;
+  const values = valuesOf(evaluator, bound.left, batch);
+  if (values && sameType(values.type, bound.type))
+    arena.runtime.kernels.narrowSpans(keyAt(arena, values), bound.isRightGreater, bound.envelopes, length, spans);
+}
