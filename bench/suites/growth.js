@@ -36,11 +36,16 @@ async function timeLoad(workload, options, iterations) {
   return median(() => session.load(workload, file), { iterations, time: 0, warmup: false }, hooks);
 }
 
-/** A series for each of `load`, `cold` and `warm`. */
-async function timeAll(options, loadCount) {
+async function timeLoads(workloads, options, iterations) {
+  const series = new Map();
+  for (const workload of workloads) series.set(workload.name, await timeLoad(workload, options, iterations));
+  return series;
+}
+
+/** A series for each of `cold` and `warm`. */
+async function timeQueries(options) {
   const runner = new Runner(options);
-  const times = { load: new Map() };
-  for (const workload of runner.workloads) times.load.set(workload.name, await timeLoad(workload, options, loadCount));
+  const times = {};
   for (const timing of ["cold", "warm"]) times[timing] = (await runner.measure(timing, [TABLE]))(TABLE);
   return times;
 }
@@ -67,23 +72,28 @@ export async function growth({ options, workloads }) {
   const large = { ...options, rowCount: options.rowCount * GROWTH, threads: 2 };
   const label = ({ rowCount, threads }) =>
     `${rowCount.toLocaleString("en")} rows, ${threads === 1 ? "one thread" : "two threads"}`;
-  const runs = [];
-  for (const each of [{ ...options, threads: 2 }, { ...large, threads: 1 }, large])
-    runs.push({ name: label(each), times: await timeAll(each, each.rowCount === large.rowCount ? 1 : 3) });
-  const [small, alone, paired] = runs.map(({ times }) => times);
+  const small = { ...options, threads: 2 };
+  const [smallAlone, largeAlone] = [small, large].map((each) => ({ ...each, threads: 1 }));
+  // A large load on one thread would be the longest part of the suite, so loads compare threads at the smaller size.
+  const times = new Map([[smallAlone, { load: await timeLoads(workloads, smallAlone, 1) }]]);
+  times.set(small, { load: await timeLoads(workloads, small, 3), ...(await timeQueries(small)) });
+  times.set(large, { load: await timeLoads(workloads, large, 1), ...(await timeQueries(large)) });
+  times.set(largeAlone, await timeQueries(largeAlone));
 
   const byWorkload = { queries: workloads.map(({ name }) => ({ id: name })) };
-  const blocks = ["A table loaded from raw JSON with no hints. The larger loads are timed once."];
+  const blocks = ["A table loaded from raw JSON with no hints. Only the smaller load on two threads is repeated."];
   const targets = [];
   for (const [phase, what] of Object.entries({ load: "Loads", cold: "Cold queries", warm: "Warm queries" })) {
-    const columns = phase === "load" ? byWorkload : options;
-    const [cost, speedUp] = [ratios(paired[phase], small[phase]), ratios(alone[phase], paired[phase])];
+    const [columns, alone, paired] = phase === "load" ? [byWorkload, smallAlone, small] : [options, largeAlone, large];
+    const seriesOf = (run) => times.get(run)[phase];
+    const runs = [small, alone, large].map((run) => ({ name: label(run), series: seriesOf(run) }));
+    const [cost, speedUp] = [ratios(seriesOf(large), seriesOf(small)), ratios(seriesOf(alone), seriesOf(paired))];
     const rows = [
       [`Time for ${GROWTH}× the rows`, cost],
       ["Speed-up from a second thread", speedUp],
     ];
     blocks.push(
-      timesTable(columns, runs, ({ times }) => times[phase], `${what}, ms`),
+      timesTable(columns, runs, ({ series }) => series, `${what}, ms`),
       ratiosTable(columns, what, rows),
     );
     targets.push(

@@ -11,7 +11,7 @@ import type { MemoryTask, Task } from "./pipeline.js";
 import { type Flow, type Pace, runPipeline } from "./run-pipeline.js";
 
 /** Counts a row in memory as this many bytes of work. */
-const ROW_WORK = 16;
+export const ROW_WORK = 16;
 
 export type Collection = Omit<CollectSpec, "kind">;
 
@@ -61,6 +61,14 @@ export function placeIn(exprs: Expr[], expr: Expr): number {
   return index >= 0 ? index : exprs.push(expr) - 1;
 }
 
+/** They are equal, since a short last task costs as much to schedule. */
+export function equalRanges(start: number, end: number, maxCount: number): { first: number; count: number }[] {
+  const ranges = [];
+  const step = Math.ceil((end - start) / Math.ceil((end - start) / maxCount));
+  for (let first = start; first < end; first += step) ranges.push({ first, count: Math.min(step, end - first) });
+  return ranges;
+}
+
 /** Rows that lie in `arena`, cut into tasks as their size asks. The arena is freed after them. */
 export function parcelOf(
   execution: Execution,
@@ -70,14 +78,13 @@ export function parcelOf(
   end = rows.length,
   heldBytes = arena.runtime.kernels.arenaBytes(arena.address) >>> 0,
 ): Parcel<Task> {
-  const tasks: MemoryTask[] = [];
-  // Equal tasks, since a short last one costs as much to schedule.
-  const taskCount = Math.ceil((end - start) / execution.rowsPerBatch(heldBytes / rows.length));
-  const step = Math.ceil((end - start) / taskCount);
-  for (let first = start; first < end; first += step) {
-    const length = Math.min(step, end - first);
-    tasks.push({ format: "memory", length, vectors: rows.vectors.map((vector) => slice(vector, first, length)) });
-  }
+  const tasks = equalRanges(start, end, execution.rowsPerBatch(heldBytes / rows.length)).map(
+    ({ first, count }): MemoryTask => ({
+      format: "memory",
+      length: count,
+      vectors: rows.vectors.map((vector) => slice(vector, first, count)),
+    }),
+  );
   return { tasks, work: Math.max(0, end - start) * ROW_WORK, heldBytes, release: () => arena.free() };
 }
 

@@ -6,6 +6,7 @@ import { Evaluator } from "../expr/evaluator.js";
 import { implementationOf } from "../functions/registry.js";
 import type { Footers } from "../segment/parquet-chunks.js";
 import { Scanner } from "../segment/scanner.js";
+import { finishAggregate } from "./aggregate/finish.js";
 import { AggregateSink, type AggregateState } from "./aggregate/sink.js";
 import { CollectSink, type StoredBatch } from "./collect.js";
 import type { Pipeline, Sink, Task } from "./pipeline.js";
@@ -111,8 +112,10 @@ export class PipelineThread {
 
   #open(task: Exclude<Task, JobTask>): Batch {
     const { source } = this.pipeline;
-    if (task.format !== "memory" && this.#scanner) return this.#scanner.batchOf(this.#batchArena, task);
-    if (task.format !== "memory" || source.kind !== "memory") throw new TypeError("The task is not of this source");
-    return batchOf(this.#batchArena, task.length, (id) => task.vectors[source.ids.indexOf(id)]);
+    const isInMemory = task.format === "memory" || task.format === "groups";
+    if (!isInMemory && this.#scanner) return this.#scanner.batchOf(this.#batchArena, task);
+    if (!isInMemory || source.kind !== "memory") throw new TypeError("The task is not of this source");
+    const { length, vectors } = task.format === "groups" ? finishAggregate(this.#batchArena, task) : task;
+    return batchOf(this.#batchArena, length, (id) => vectors[source.ids.indexOf(id)]);
   }
 }

@@ -5,6 +5,7 @@ import type { Batch } from "../expr/batch.js";
 import type { Evaluator } from "../expr/evaluator.js";
 import type { ColumnId } from "../expr/expression.js";
 import type { CachedColumn, Chunk } from "../segment/segment.js";
+import type { GroupsTask } from "./aggregate/finish.js";
 import type { AggregateSpec } from "./aggregate/sink.js";
 import type { CollectSpec } from "./collect.js";
 import type { Quota } from "./quota.js";
@@ -20,7 +21,7 @@ export interface MemoryTask {
   readonly vectors: readonly (Flat | Coded)[];
 }
 
-export type Task = Chunk | MemoryTask | JobTask;
+export type Task = Chunk | MemoryTask | GroupsTask | JobTask;
 
 /** A `counter` is the address of the number of rows that have come out. */
 export type Source =

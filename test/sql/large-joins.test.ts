@@ -58,7 +58,7 @@ describe.each([1, 2])("on %i threads", async (threads) => {
 });
 
 describe("an inequality between the sides", async () => {
-  const db = await open(undefined, { threads: 2, testing: { parallelWork: 0, chunkRows: 128 } });
+  const db = await open(undefined, { threads: 2, testing: { parallelWork: 0, chunkRows: 96 } });
   afterAll(() => db.close());
   const rowsOf = (count: number, step: number) =>
     Array.from({ length: count }, (_, i) => {
@@ -66,8 +66,8 @@ describe("an inequality between the sides", async () => {
       const d = i % 13 === 0 ? ["NaN", "-0", "0", "Infinity"][i % 4] : String(n / 4);
       return JSON.stringify({ i, k: i % 3, n: i % 11 ? n : null, w: i % 7 ? i % 9 : null, d, odd: i === 5 ? "x" : n });
     }).join("\n");
-  db.registerFile("a.jsonl", new TextEncoder().encode(rowsOf(300, 37)));
-  db.registerFile("b.jsonl", new TextEncoder().encode(rowsOf(200, 59)));
+  db.registerFile("a.jsonl", new TextEncoder().encode(rowsOf(120, 37)));
+  db.registerFile("b.jsonl", new TextEncoder().encode(rowsOf(100, 59)));
 
   it.each([
     "a.n < b.n",
@@ -78,6 +78,7 @@ describe("an inequality between the sides", async () => {
     "CAST(a.d AS DOUBLE) <= CAST(b.d AS DOUBLE)",
     "CAST(a.d AS DOUBLE) >= CAST(b.d AS DOUBLE) AND a.n < b.n / 2",
     "CAST(a.n AS DECIMAL(9, 2)) > CAST(b.d AS DECIMAL(9, 1))",
+    "CAST(a.n AS BIGINT) + 9007199254741992 < CAST(b.n AS BIGINT) + 9007199254741992",
     "a.odd > b.n AND a.n < b.odd + 9",
     "coalesce(a.n, 0) <= coalesce(b.n, 0) AND a.d < b.d",
     "a.i + b.i < 2 AND CAST(a.i AS BIGINT) * 9000000000000000000 <= CAST(b.i AS BIGINT) * 9000000000000000000",

@@ -48,6 +48,25 @@ it.each([
   expect(parts).toHaveBeenCalled();
 });
 
+it.each([1, 2])("finishes many groups a range at a time on %i threads", async (threads) => {
+  const roomy = await open(undefined, { threads, testing: { parallelWork: 0, chunkRows: 1000 } });
+  onTestFinished(() => roomy.close());
+  const some = records.slice(145_000, 155_000);
+  const isKept = ({ id }: { id: number }) => id >= 145_000 && id < 155_000 && id % 7 > 0;
+  roomy.registerFile("t.jsonl", new TextEncoder().encode(some.map(line).join("")));
+  const expected = Array.from({ length: 4500 }, (_, key) => {
+    const rows = [0, 1, 2, 3].map((n) => records[144_000 + key + n * 4500]).filter(isKept);
+    const texts = rows.flatMap(({ text }) => text ?? []).sort();
+    const mixed = rows.map((row) => JSON.parse(`${row.mixed}`));
+    const greatest = mixed.filter((value) => typeof value === "string").sort();
+    const sum = rows.reduce((total, { id }) => total + id, 0);
+    return [key, key % 3, sum, rows[0].id, texts.at(-1) ?? null, greatest.at(-1) ?? Math.max(...mixed)];
+  });
+  const sql = `SELECT id % 4500, few, sum(CAST(id AS BIGINT)), min(id), max(CAST(text AS VARCHAR)), max(mixed)
+    FROM 't.jsonl' WHERE id % 7 > 0 GROUP BY 1, 2 ORDER BY 1`;
+  expect(await tuples(roomy, sql)).toEqual(expected);
+});
+
 it("counts distinct values part by part, beside other aggregates", async () => {
   const parts = watchParts();
   const ofFew = (few: number) => records.filter((record) => record.few === few);

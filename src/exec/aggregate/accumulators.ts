@@ -9,7 +9,7 @@ import { asType, flatten, gathered, sequence, takeFlat, validityOf, withoutIdleV
 import type { AggregateKind } from "../../functions/definition.js";
 import type { Ids } from "./key-encoder.js";
 import { Lanes } from "./lanes.js";
-import { sketching } from "./sketches.js";
+import { isSketch, sketching } from "./sketches.js";
 
 /** Some rows, and their groups. */
 export interface GroupedRows {
@@ -235,6 +235,6 @@ export function accumulatorFor(kind: AggregateKind, type: SqlType): Accumulator 
   if (kind === "add_counts") return addingCounts();
   if (kind === "squared_deviations") return deviating;
   if (kind === "deviation_products" || kind === "correlation") return multiplying(kind === "correlation");
-  if (kind === "hll" || kind === "quantiles") return sketching(kind);
+  if (isSketch(kind)) return sketching(kind);
   return kind === "sum" ? summing(type) : extreme(kind === "max", type);
 }

@@ -6,7 +6,7 @@ import { memoryFlow } from "../flow.js";
 import type { Task } from "../pipeline.js";
 import type { Flow } from "../run-pipeline.js";
 import type { Forecast, WatchedDictionary } from "./forecast.js";
-import { aggregateFlow, ifItFits } from "./in-memory.js";
+import { aggregateFlow, ifItFits, parcelOfGroups } from "./in-memory.js";
 import { aggregateInParts } from "./partitioned.js";
 import { dictionariesOf, dropHashTables, expectRows, prepareAggregate, type SharedKeys } from "./prepare.js";
 import { inTwoLevels } from "./two-level.js";
@@ -71,9 +71,10 @@ export async function* aggregateParcels(
         maxThreadRows: passedOver / IDS_PER_ROW / threads || undefined,
       };
       if (isWatched) expectRows(arena, sink, steps.length > 0 ? 0 : Math.min(rowCount, forecast.maxCachedEntries));
-      const rows = await aggregateFlow(execution, arena, flow, { ...sink, enoughGroups, forecast });
+      const groups = await aggregateFlow(execution, arena, flow, { ...sink, enoughGroups, forecast });
+      const parcel = parcelOfGroups(execution, arena, groups);
       dropHashTables(arena, sink);
-      return rows;
+      return parcel;
     };
     const parcel = await ifItFits(execution, parent, compute, () => next !== undefined || disk.exists);
     if (parcel) {

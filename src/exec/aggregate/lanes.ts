@@ -2,7 +2,7 @@ import type { Arena } from "../../core/arena.js";
 import type { Address } from "../../core/vector.js";
 
 /** Plain data: by name, the block that holds a lane, and the groups that it has room for. */
-export type LaneBlocks = Record<string, { block: Address; capacity: number }>;
+export type LaneBlocks = Record<string, { block: Address; capacity: number; itemBytes: number }>;
 
 /** Before each lane, for group -1. */
 const LEAD_BYTES = 16;
@@ -14,6 +14,18 @@ export class Lanes {
     private readonly blocks: LaneBlocks,
     readonly groupCount: number,
   ) {}
+
+  /** The groups from `first` on of a thread's lanes, which stay as they are. Only a copy may be changed. */
+  static part(arena: Arena, blocks: LaneBlocks, first: number, groupCount: number, isCopy: boolean): Lanes {
+    const part = new Lanes(arena, {}, groupCount);
+    for (const [name, { block, capacity, itemBytes }] of Object.entries(blocks)) {
+      const [start, heldCount] = [block + first * itemBytes, Math.min(capacity - first, groupCount)];
+      if (!isCopy && heldCount === groupCount) part.blocks[name] = { block: start, capacity: groupCount, itemBytes };
+      else if (heldCount > 0)
+        arena.runtime.kernels.copyMemory(part.lane(name, itemBytes), start + LEAD_BYTES, heldCount * itemBytes);
+    }
+    return part;
+  }
 
   get names(): string[] {
     return Object.keys(this.blocks);
@@ -31,7 +43,7 @@ export class Lanes {
       arena.runtime.kernels.copyMemory(block, held.block, keptBytes);
       arena.releaseBlock(held.block);
     }
-    this.blocks[name] = { block, capacity };
+    this.blocks[name] = { block, capacity, itemBytes };
     return block + LEAD_BYTES;
   }
 }

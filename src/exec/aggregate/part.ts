@@ -36,7 +36,7 @@ export function aggregatePart(part: Part, own: Arena, shared: Arena): { arena: n
     const length = Math.min(chunkRows, rows.length - first);
     own.withScratch((scratch) => sink.consume(batchOf(scratch, length, (id) => slice(vectorOf(id), first, length))));
   }
-  const groups = finishAggregate(arena, spec, [sink.state]);
+  const groups = finishAggregate(arena, { spec, states: [sink.state] });
   dropHashTables(arena, spec);
   return { arena: arena.address, groups };
 }

@@ -20,7 +20,8 @@ import { MIN_PART_BITS, Partitions } from "../spill/partitions.js";
 import { type SpilledRows, spilledColumn } from "../spill/spilled-rows.js";
 import type { JobOutput } from "../threads/jobs.js";
 import { isOfElements } from "./elements.js";
-import { aggregateFlow, ifItFits } from "./in-memory.js";
+import { finishAggregate } from "./finish.js";
+import { aggregateFlow, ifItFits, parcelOfGroups } from "./in-memory.js";
 import { prepareAggregate } from "./prepare.js";
 
 /** A part that takes less than this share of the memory limit is not the reason why the memory ran out. */
@@ -117,9 +118,11 @@ class PartitionedAggregation {
   async *part(rows: SpilledRows, canSplit: boolean, depth: number): AsyncGenerator<Parcel<Task>> {
     const { execution, node } = this;
     const isLarge = rows.bytes > execution.engine.settings.memoryLimit * SMALL_SHARE;
-    const together = (arena: Arena) =>
-      aggregateFlow(execution, arena, rows.flow(arena, this.columns), prepareAggregate(arena, node, undefined));
-    const oneByOne = (arena: Arena) => this.#oneByOne(arena, rows, depth);
+    const together = async (arena: Arena) => {
+      const [flow, sink] = [rows.flow(arena, this.columns), prepareAggregate(arena, node, undefined)];
+      return parcelOfGroups(execution, arena, await aggregateFlow(execution, arena, flow, sink));
+    };
+    const oneByOne = async (arena: Arena) => parcelOf(execution, arena, await this.#oneByOne(arena, rows, depth));
     let parcel = await ifItFits(execution, this.arena, together, () => isLarge);
     if (!canSplit) parcel ??= await ifItFits(execution, this.arena, oneByOne, () => false);
     if (parcel) yield parcel;
@@ -130,9 +133,10 @@ class PartitionedAggregation {
   async #oneByOne(arena: Arena, rows: SpilledRows, depth: number): Promise<MemoryTask> {
     const { execution, node, columns } = this;
     const { keys, pairs } = prepareAggregate(arena, { ...node, aggregates: [] }, undefined);
-    const pass = (aggregates: readonly Aggregate[], flow = rows.flow(arena, columns)): Promise<MemoryTask> => {
+    const pass = async (aggregates: readonly Aggregate[], flow = rows.flow(arena, columns)): Promise<MemoryTask> => {
       const { measures } = prepareAggregate(arena, { ...node, keys: [], aggregates }, undefined);
-      return aggregateFlow(execution, arena, flow, { kind: "aggregate", keys, pairs, measures });
+      const sink = { kind: "aggregate", keys, pairs, measures } as const;
+      return finishAggregate(arena, await aggregateFlow(execution, arena, flow, sink));
     };
     const groups = await pass([]);
     const vectors = [...groups.vectors];

@@ -2,12 +2,16 @@
 import { VARBINARY } from "../../core/types.js";
 import { allocateFlat, type Vector } from "../../core/vector.js";
 import { flatten, sequence, withoutIdleValidity } from "../../expr/vectors.js";
-import type { SketchKind } from "../../functions/definition.js";
+import type { AggregateKind, SketchKind } from "../../functions/definition.js";
 import type { Accumulator } from "./accumulators.js";
 import type { Lanes } from "./lanes.js";
 
 /** See `assembly/exec/hyperloglog.ts` and `quantiles.ts`. */
 const statesIn = (lanes: Lanes): number => lanes.lane("sketch", 16);
+
+export function isSketch(kind: AggregateKind): kind is SketchKind {
+  return kind === "hll" || kind === "quantiles";
+}
 
 export function sketching(kind: SketchKind): Accumulator {
   const accumulator: Accumulator = {

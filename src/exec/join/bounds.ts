@@ -2,9 +2,10 @@
 // a row's partners are then a span of its list. The conditions are still tested, so a span may always be too wide.
 import { Layout } from "../../core/abi.js";
 import type { Arena } from "../../core/arena.js";
-import { layoutOf, type SqlType, sameType } from "../../core/types.js";
+import { DOUBLE, isInteger, layoutOf, type SqlType, sameType } from "../../core/types.js";
 import type { Address, Flat } from "../../core/vector.js";
 import { type Batch, batchOf, unlessValueError } from "../../expr/batch.js";
+import { castValues } from "../../expr/cast.js";
 import { Evaluator } from "../../expr/evaluator.js";
 import type { Expr } from "../../expr/expression.js";
 import { ascending, sortKeysAt } from "../../expr/sort-keys.js";
@@ -20,7 +21,7 @@ import type { JoinTable } from "./join-table.js";
 export interface Bound {
   readonly left: Expr;
   readonly isRightGreater: boolean;
-  /** Of the right side's values, which for Variants is the one that they are unboxed to. */
+  /** What `valuesOf` gave for the right side. Variants are of use only if they are unboxed. */
   readonly type: SqlType;
   readonly envelopes: Address;
 }
@@ -32,9 +33,13 @@ function keyAt(arena: Arena, values: Flat): Address {
   return sortKeysAt(arena, [ascending(0)], () => values);
 }
 
+/** Integers come as doubles, with which a Variant's may be compared. Rounding turns no order round. */
 function valuesOf(evaluator: Evaluator, expr: Expr, batch: Batch): Flat | undefined {
+  const { arena } = batch;
   // Another condition may keep a value from the rows on which it fails.
-  return unlessValueError(() => flatten(batch.arena, evaluator.compile(expr)(batch)));
+  const values = unlessValueError(() => flatten(arena, evaluator.compile(expr)(batch)));
+  if (!values || !isInteger(values.type)) return values;
+  return flatten(arena, castValues(arena, values, values.type, DOUBLE, "strict"));
 }
 
 /** Sorts the table's lists, which `keyIds` has made, if there are any bounds. */

@@ -32,7 +32,7 @@ export function parted(parent: Arena, scratch: Arena, { length, vectors }: Colum
     asKeys(scratch, asType(scratch, vectors[index], keyTypeOf(vectors[index], types[index]))),
   );
   const arena = parent.child();
-  const [offsets, seenBits] = [arena.allocateZeroed((partCount + 3) * 4), arena.allocateZeroed(partCount * 8)];
+  const [offsets, seenBits] = [arena.allocate((partCount + 3) * 4), arena.allocateZeroed(partCount * 8)];
   const [ids, rows] = [scratch.allocate(length * 4), { address: scratch.allocate(length * 4), count: length }];
   kernels.hashToParts(keys, length, depth, partBits, seenBits, ids);
   kernels.listRowsById(ids, 0, length, partCount + 1, offsets, rows.address);

@@ -4,15 +4,8 @@ import type { Arena } from "../../core/arena.js";
 import { type ErrorCode, type ErrorDetails, VarietalError } from "../../core/errors.js";
 import type { Runtime } from "../../core/runtime.js";
 import type { Address } from "../../core/vector.js";
-import type { Pipeline, Task } from "../pipeline.js";
 import { isSpent, type Quota } from "../quota.js";
-
-export interface Job {
-  readonly pipeline: Pipeline;
-  readonly tasks: readonly Task[];
-  /** By thread, what its sink left at the end of the last round. */
-  readonly states: readonly unknown[];
-}
+import { type Job, readJob, type UnparsedJob, writeJob } from "./job-text.js";
 
 export interface Failure {
   readonly task: number;
@@ -93,7 +86,9 @@ export class Board {
 
   /** The job's text goes into `arena`. */
   publish(arena: Arena, job: Job): void {
-    const { address, length } = arena.copyInText(JSON.stringify(job));
+    // They wake while it is written.
+    this.#signal();
+    const { address, length } = arena.copyInText(writeJob(job));
     const words = this.#words;
     this.#quota = job.pipeline.quota;
     words[Word.JobAddress] = address;
@@ -160,7 +155,7 @@ export class Board {
    * Blocks until it has joined a job other than number `done`, and returns that; or undefined once dismissed.
    * It spins for `spinMs` before it sleeps, since a query's pipelines follow each other closely and waking is slow.
    */
-  join(done: number, spinMs: number): { number: number; job: Job } | undefined {
+  join(done: number, spinMs: number): { number: number; job: UnparsedJob } | undefined {
     const words = this.#words;
     let sleepAt = performance.now() + spinMs;
     for (;;) {
@@ -175,7 +170,7 @@ export class Board {
       }
     }
     const text = this.runtime.readText(words[Word.JobAddress] >>> 0, words[Word.JobLength]);
-    const job: Job = JSON.parse(text);
+    const job = readJob(text);
     this.#quota = job.pipeline.quota;
     return { number: words[Word.JobNumber], job };
   }

@@ -3,7 +3,8 @@ import type { ThreadHost, WorkerAssignment } from "../../core/host.js";
 import { Runtime } from "../../core/runtime.js";
 import { createFooters } from "../../segment/parquet-chunks.js";
 import { PipelineThread, type Thread } from "../pipeline-thread.js";
-import { Board, describeFailure, type Job, type Report } from "./board.js";
+import { Board, describeFailure, type Report } from "./board.js";
+import type { UnparsedJob } from "./job-text.js";
 
 const SPIN_MS = 0.5;
 
@@ -18,7 +19,7 @@ export function serve({ setup, board: address, thread: index, threadCount }: Wor
   }
 }
 
-function takePart(thread: Thread, index: number, board: Board, { pipeline, tasks, states }: Job): Report {
+function takePart(thread: Thread, index: number, board: Board, { pipeline, tasks, states }: UnparsedJob): Report {
   const outputs: Report["outputs"] = [];
   let task = board.claimTask();
   if (task >= tasks.length) return { outputs };
@@ -28,7 +29,7 @@ function takePart(thread: Thread, index: number, board: Board, { pipeline, tasks
       part = new PipelineThread(thread, pipeline, states[index] ?? undefined);
       for (; task < tasks.length; task = board.claimTask()) {
         const ofTask: unknown[] = [];
-        for (const _ of part.run(tasks[task], ofTask)) if (board.isCalledOff) break;
+        for (const _ of part.run(JSON.parse(tasks[task]), ofTask)) if (board.isCalledOff) break;
         if (ofTask.length > 0) outputs.push([task, ofTask]);
       }
       return { state: part.sink.state, outputs };
