@@ -11,8 +11,11 @@ import { aggregateInParts } from "./partitioned.js";
 import { dictionariesOf, dropHashTables, expectRows, prepareAggregate, type SharedKeys } from "./prepare.js";
 import { inTwoLevels } from "./two-level.js";
 
-/** What an entry of a cached dictionary may take, with its ids, the states of its group and room to grow. */
-const ENTRY_BYTES = 256;
+/**
+ * What an entry of a cached dictionary may take, with its ids, the states of its group and room to grow. It is no power of
+ * two, or under the usual limits a dictionary would double just before it is given up.
+ */
+const ENTRY_BYTES = 320;
 /** A scan of fewer rows has too few groups to be worth watching. */
 const MIN_FORECAST_ROWS = 1 << 16;
 

@@ -16,8 +16,7 @@ import { BOUND_ROW_BYTES } from "./bounds.js";
 import type { JoinTable, TableSpec } from "./join-table.js";
 import { type ProbeStep, SPANS } from "./probe.js";
 
-export interface Join
-  extends Pick<JoinNode, "type" | "mark" | "carried">, Pick<ProbeStep, "keys">, TableSpec {
+export interface Join extends Pick<JoinNode, "type" | "mark" | "carried">, Pick<ProbeStep, "keys">, TableSpec {
   /** The left side's columns that are carried or in a condition. */
   readonly streamed: readonly ColumnExpr[];
   /** Of the right side's rows: the `built` columns, and then the keys. */
@@ -34,7 +33,11 @@ const KEY_ROW_BYTES = 48;
 const END_OF_WAVE: Parcel<Task> = { tasks: [], work: 0, heldBytes: Number.POSITIVE_INFINITY };
 
 export function holdRight(execution: Execution, { types, keys, conditions }: Join): HeldRows {
-  return new HeldRows(execution, types, LIST_ROW_BYTES + keys.length * KEY_ROW_BYTES + conditions.length * BOUND_ROW_BYTES);
+  return new HeldRows(
+    execution,
+    types,
+    LIST_ROW_BYTES + keys.length * KEY_ROW_BYTES + conditions.length * BOUND_ROW_BYTES,
+  );
 }
 
 export function probeFlow(
