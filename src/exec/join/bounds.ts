@@ -5,6 +5,7 @@ import type { Arena } from "../../core/arena.js";
 import { DOUBLE, isInteger, layoutOf, type SqlType, sameType } from "../../core/types.js";
 import type { Address, Flat } from "../../core/vector.js";
 import { type Batch, batchOf, unlessValueError } from "../../expr/batch.js";
+import type { Evaluate } from "../../expr/branching.js";
 import { castValues } from "../../expr/cast.js";
 import { Evaluator } from "../../expr/evaluator.js";
 import type { Expr } from "../../expr/expression.js";
@@ -34,10 +35,10 @@ function keyAt(arena: Arena, values: Flat): Address {
 }
 
 /** Integers come as doubles, with which a Variant's may be compared. Rounding turns no order round. */
-function valuesOf(evaluator: Evaluator, expr: Expr, batch: Batch): Flat | undefined {
+function valuesOf(evaluate: Evaluate, batch: Batch): Flat | undefined {
   const { arena } = batch;
   // Another condition may keep a value from the rows on which it fails.
-  const values = unlessValueError(() => flatten(arena, evaluator.compile(expr)(batch)));
+  const values = unlessValueError(() => flatten(arena, evaluate(batch)));
   if (!values || !isInteger(values.type)) return values;
   return flatten(arena, castValues(arena, values, values.type, DOUBLE, "strict"));
 }
@@ -57,7 +58,7 @@ export async function prepareBounds(
     const batch = batchOf(scratch, rowCount + 1, (id) => columns[ids.indexOf(id)]);
     const usable = conditions.flatMap((condition) => {
       const inequality = asInequality(condition, (id) => ids.includes(id));
-      const values = inequality && valuesOf(evaluator, inequality.right, batch);
+      const values = inequality && valuesOf(evaluator.compile(inequality.right), batch);
       return values && layoutOf(values.type) <= Layout.Float64 ? { ...inequality, values } : [];
     });
     if (usable.length === 0) return [];
@@ -78,9 +79,13 @@ export async function prepareBounds(
   }
 }
 
-export function narrowSpans(evaluator: Evaluator, bound: Bound, batch: Batch, spans: Address): void {
-  const { arena, length } = batch;
-  const values = valuesOf(evaluator, bound.left, batch);
-  if (values && sameType(values.type, bound.type))
-    arena.runtime.kernels.narrowSpans(keyAt(arena, values), bound.isRightGreater, bound.envelopes, length, spans);
+/** Gives what narrows the spans of a batch's rows. */
+export function compileBound(evaluator: Evaluator, bound: Bound): (batch: Batch, spans: Address) => void {
+  const evaluate = evaluator.compile(bound.left);
+  return (batch, spans) => {
+    const { arena, length } = batch;
+    const values = valuesOf(evaluate, batch);
+    if (values && sameType(values.type, bound.type))
+      arena.runtime.kernels.narrowSpans(keyAt(arena, values), bound.isRightGreater, bound.envelopes, length, spans);
+  };
 }

@@ -13,7 +13,7 @@ import type { JoinType } from "../../plan/plan.js";
 import { NO_ENTRIES } from "../../segment/column-cache.js";
 import { KeyEncoder } from "../aggregate/key-encoder.js";
 import type { SinkSetting } from "../pipeline.js";
-import { narrowSpans } from "./bounds.js";
+import { compileBound } from "./bounds.js";
 import type { JoinTable } from "./join-table.js";
 import { combinedIds, commonIds, findKeys } from "./key-ids.js";
 import { expandLists } from "./lists.js";
@@ -56,9 +56,12 @@ export function tooManyRows(): VarietalError {
 class Probe {
   readonly #keys: readonly KeyEncoder[];
   readonly #conditions: readonly Evaluate[];
+  readonly #bounds: readonly ReturnType<typeof compileBound>[];
+  /** For IN. */
+  readonly #subject: Evaluate | undefined;
 
   constructor(
-    private readonly setting: SinkSetting,
+    setting: SinkSetting,
     private readonly step: ProbeStep,
   ) {
     const { table, keys, conditions } = step;
@@ -69,6 +72,8 @@ class Probe {
         ),
     );
     this.#conditions = conditions.map((condition) => setting.evaluator.compile(condition));
+    this.#bounds = table.bounds.map((bound) => compileBound(setting.evaluator, bound));
+    this.#subject = step.mark?.isIn ? setting.evaluator.compile(keys[0]) : undefined;
   }
 
   *join(batch: Batch): Iterable<Batch> {
@@ -111,10 +116,9 @@ class Probe {
 
   #spans(batch: Batch): Address {
     const { arena, length } = batch;
-    const { offsets, bounds } = this.step.table;
     const spans = arena.allocate(length * 8);
-    arena.runtime.kernels.spansOfIds(this.#ids(batch), length, offsets, spans);
-    for (const bound of bounds) narrowSpans(this.setting.evaluator, bound, batch, spans);
+    arena.runtime.kernels.spansOfIds(this.#ids(batch), length, this.step.table.offsets, spans);
+    for (const narrow of this.#bounds) narrow(batch, spans);
     return spans;
   }
 
@@ -158,10 +162,10 @@ class Probe {
   /** For IN, a row without a partner is unknown if a NULL might have been one. */
   #withMark(batch: Batch, found: Address): Batch {
     const { arena, length } = batch;
-    const { table, mark, keys } = this.step;
+    const { table, mark } = this.step;
     let valid = 0;
-    if (mark?.isIn && (table.rowCount > 0 || table.isPart)) {
-      const isKnown = validityOf(arena, this.setting.evaluator.compile(keys[0])(batch));
+    if (this.#subject && (table.rowCount > 0 || table.isPart)) {
+      const isKnown = validityOf(arena, this.#subject(batch));
       valid = table.hasNullKey ? found : either(arena, isKnown, found, length);
     }
     return extended(batch, (id) => (id === mark?.id ? flat(BOOLEAN, length, found, valid) : undefined));
