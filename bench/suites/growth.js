@@ -74,9 +74,9 @@ export async function growth({ options, workloads }) {
     `${rowCount.toLocaleString("en")} rows, ${threads === 1 ? "one thread" : "two threads"}`;
   const small = { ...options, threads: 2 };
   const [smallAlone, largeAlone] = [small, large].map((each) => ({ ...each, threads: 1 }));
+  const times = new Map([[small, { load: await timeLoads(workloads, small, 3), ...(await timeQueries(small)) }]]);
   // A large load on one thread would be the longest part of the suite, so loads compare threads at the smaller size.
-  const times = new Map([[smallAlone, { load: await timeLoads(workloads, smallAlone, 1) }]]);
-  times.set(small, { load: await timeLoads(workloads, small, 3), ...(await timeQueries(small)) });
+  times.set(smallAlone, { load: await timeLoads(workloads, smallAlone, 1) });
   times.set(large, { load: await timeLoads(workloads, large, 1), ...(await timeQueries(large)) });
   times.set(largeAlone, await timeQueries(largeAlone));
 
