@@ -26,6 +26,11 @@ export function fastest([first, ...others]) {
   return series;
 }
 
+/** The lowest of some speed-ups, as a series of one. */
+export function worst(series) {
+  return new Map([...series].sort(([, a], [, b]) => a.value - b.value).slice(0, 1));
+}
+
 export function select(series, keep) {
   return new Map([...series].filter(([id]) => keep(id)));
 }

@@ -9,7 +9,7 @@ export const USAGE = `Usage: npm run bench -- [options]
 
   --suite LIST     Any of ${Object.keys(SUITES).join(",")} (default: all)
   --queries LIST   Such as S1,O3, or social or orders (default: all)
-  --cases PATTERN  The operator cases or shapes whose names match, such as "^ssb|sort" (default: all)
+  --cases PATTERN  The operator cases, shapes or ad hoc queries whose names match, such as "^ssb|sort" (default: all)
   --rows N         Rows in each workload, such as 100k or 10M (default: 1M)
   --threads N      Threads for every engine (default: one for each core)
   --only varietal  Time only Varietal, against the peers' last saved figures

@@ -23,9 +23,9 @@ import { TIMINGS } from "./timing.js";
 export class Runner {
   #series = new Map();
 
-  constructor(options) {
+  constructor(options, saved = new SavedFigures(options)) {
     this.options = options;
-    this.saved = new SavedFigures(options);
+    this.saved = saved;
     this.workloads = [...new Set(options.queries.map(({ workload }) => workload))];
   }
 

@@ -1,3 +1,4 @@
+import { adhoc } from "./adhoc.js";
 import { catalog } from "./catalog.js";
 import { cold } from "./cold.js";
 import { command } from "./command.js";
@@ -24,6 +25,7 @@ import { tables, warm } from "./warm.js";
  */
 export const SUITES = {
   tables,
+  adhoc,
   warm,
   cold,
   json,

@@ -1,7 +1,7 @@
 import { clickhouseHinted } from "../engines/clickhouse.js";
 import { DUCKDB_TABLES } from "../engines/duckdb.js";
 import { VARIANT_FORMS, VARIETAL_TABLES } from "../engines/varietal.js";
-import { fastest, ratios } from "../harness/figures.js";
+import { fastest, ratios, worst } from "../harness/figures.js";
 import { ratiosTable, timesTable } from "../harness/report.js";
 
 async function besideTunedPeers(runner, ours, { id, title, reads }) {
@@ -34,11 +34,11 @@ export function warm(runner) {
 export async function tables(runner) {
   const about = { id: "T1", title: "Warm queries on tables", reads: "a table loaded from raw JSON" };
   const report = await besideTunedPeers(runner, VARIETAL_TABLES, about);
-  const worst = report.targets.map(({ id, what, series: [series] }) => ({
+  const ofWorst = report.targets.map(({ id, what, series: [series] }) => ({
     id,
     what: `${what}, in the worst query`,
-    series: [new Map([...series].sort(([, a], [, b]) => a.value - b.value).slice(0, 1))],
+    series: [worst(series)],
     atLeast: 1,
   }));
-  return { ...report, targets: [...report.targets, ...worst] };
+  return { ...report, targets: [...report.targets, ...ofWorst] };
 }
