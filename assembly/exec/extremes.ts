@@ -1,6 +1,6 @@
 // min and max. `groups`, `valid` and `present` are as in totals.ts.
 import { Layout } from "../../src/core/abi";
-import { compareSlots, orderedWord, ownSlot, slotBytesOf, storeOrderedWord } from "../vector/slot";
+import { compareSlots, orderedPair, orderedWord, ownSlot, slotBytesOf, storeOrderedWord } from "../vector/slot";
 import { groupOf } from "./totals";
 
 // @ts-ignore: decorator
@@ -21,6 +21,24 @@ function raiseWords(layout: Layout, groups: usize, data: usize, valid: usize, ro
   }
   store<u64>(words, max(load<u64>(words), best));
   return identityCount > 0;
+}
+
+/** `raiseWords` for doubles, whose words are worked out two at a time. None is zero, since every NaN becomes the same. */
+function raiseDoubles(flip: u64, groups: usize, data: usize, rowCount: u32, words: usize): void {
+  const flips = i64x2.splat(flip);
+  for (const end = data + ((rowCount & ~1) << 3); data < end; data += 16, groups += 8) {
+    const pair = v128.xor(orderedPair(v128.load(data)), flips);
+    raise(words + (load<u32>(groups) << 3), i64x2.extract_lane(pair, 0));
+    raise(words + (load<u32>(groups, 4) << 3), i64x2.extract_lane(pair, 1));
+  }
+  if (rowCount & 1) raise(words + (load<u32>(groups) << 3), orderedWord(Layout.Float64, data) ^ flip);
+}
+
+/** It seldom stores, so that a run of one group does not wait on its own stores. */
+// @ts-ignore: decorator
+@inline
+function raise(state: usize, word: u64): void {
+  if (word > load<u64>(state)) store<u64>(state, word);
 }
 
 const BLOCK_ROWS: u32 = 64;
@@ -53,6 +71,10 @@ export function keepExtremeWords(layout: Layout, isMax: bool, groups: usize, dat
     }
     return metIdentity;
   }
+  if (layout == Layout.Float64 && groups && !valid) {
+    raiseDoubles(flip, groups, data, rowCount, words);
+    return false;
+  }
   if (layout == Layout.Int64 && groups && !valid) return raiseWords(Layout.Int64, groups, data, 0, rowCount, flip, words);
   if (layout == Layout.Int64) return raiseWords(Layout.Int64, groups, data, valid, rowCount, flip, words);
   return raiseWords(layout, groups, data, valid, rowCount, flip, words);
@@ -81,6 +103,16 @@ function finishAs(layout: Layout, flip: u64, words: usize, present: usize, group
   }
 }
 
+/** Whether a text is sure to lose to `best`, going by their first 16 bytes. */
+// @ts-ignore: decorator
+@inline
+function isTextBehind(isMax: bool, slot: usize, best: usize): bool {
+  const text = load<u32>(slot), other = load<u32>(best);
+  const at = <u32>ctz(~i8x16.bitmask(i8x16.eq(v128.load(text), v128.load(other))));
+  const lead = <i32>load<u8>(text + at) - <i32>load<u8>(other + at);
+  return at < min(load<u32>(slot, 4), load<u32>(best, 4)) && (isMax ? lead < 0 : lead > 0);
+}
+
 const BORROWED: u8 = 2;
 
 /**
@@ -97,6 +129,7 @@ export function keepExtremeSlots(
     const group = groupOf(groups, row);
     const best = slots + group * slotBytes;
     const state = load<u8>(present + group);
+    if (state && layout == Layout.Bytes && isTextBehind(isMax, data, best)) continue;
     if (state && compareSlots(layout, data, best) != (isMax ? 1 : -1)) continue;
     if (slotBytes == 16) v128.store(best, v128.load(data));
     else store<u64>(best, load<u64>(data));

@@ -15,5 +15,5 @@ export * from "./run-places";
 export * from "./sort";
 export * from "./spill";
 export * from "./top";
-export { markPresent, sumValues, tallyIntegers } from "./totals";
+export { markPresent, sumValues, tallyDoubles, tallyIntegers } from "./totals";
 export { countInFrames, endOfRun, findRuns, foldFrames, frameEdges, maskRunStarts, offsetPlaces, valuePlaces } from "./window";

@@ -8,7 +8,7 @@ import { variantSlot } from "../variant/layout";
 import { isValidRow, setBytesSlot } from "../variant/rows";
 import { orderedWord, storeOrderedWord } from "../vector/slot";
 import { compareRows, SortKey } from "./sort-keys";
-import { groupOf, NO_GROUP } from "./totals";
+import { addTo, groupOf, NO_GROUP } from "./totals";
 
 /** Lists the valid rows that have a group, and their groups as `i64`. Returns how many. */
 export function listGroupedRows(groups: usize, valid: usize, rowCount: u32, rows: usize, rowGroups: usize): u32 {
@@ -32,12 +32,28 @@ export function dropRepeatedRows(keys: usize, rows: usize, count: u32): u32 {
   return kept;
 }
 
-/** `runs` has an empty run for each group. */
-export function findGroupRuns(sortedGroups: usize, count: u32, runs: usize): void {
+/** Adds to each group's run, which starts empty, the length that these rows give it. */
+export function measureRuns(rowGroups: usize, count: u32, runs: usize): void {
+  for (let i: u32 = 0; i < count; i++) addTo<u32>(runs + (load<u32>(rowGroups + (i << 3)) << 3) + 4, 1);
+}
+
+/** Lays measured runs one after another. Each is left `filled`, or else empty for `placeInGroups` to fill. */
+export function layOutRuns(runs: usize, groupCount: u32, filled: bool): void {
+  for (let start: u32 = 0, end = runs + (groupCount << 3); runs < end; runs += 8) {
+    const length = load<u32>(runs, 4);
+    if (!length) continue;
+    store<u32>(runs, start);
+    store<u32>(runs, filled ? start + length : start, 4);
+    start += length;
+  }
+}
+
+/** Writes for each row the next `u32` place in its group's run. */
+export function placeInGroups(rowGroups: usize, count: u32, runs: usize, places: usize): void {
   for (let i: u32 = 0; i < count; i++) {
-    const run = runs + (load<u32>(sortedGroups + (i << 3)) << 3);
-    if (!load<u32>(run, 4)) store<u32>(run, i);
-    store<u32>(run, i + 1, 4);
+    const end = runs + (load<u32>(rowGroups + (i << 3)) << 3) + 4;
+    store<u32>(places + (i << 2), load<u32>(end));
+    addTo<u32>(end, 1);
   }
 }
 

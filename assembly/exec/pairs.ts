@@ -56,7 +56,7 @@ function internBlock(dictionary: usize, grid: usize, secondBits: u32, cells: usi
       const cell = <u64>load<u16>(rest + (i << 1));
       store<u64>(scratch + (i << 3), ((cell & ((1 << secondBits) - 1)) << 32) | (cell >> secondBits));
     }
-    dictionaryIntern(dictionary, scratch, 0, count, u32.MAX_VALUE, scratch + INTERN_SCRATCH_BYTES, restIds);
+    dictionaryIntern(dictionary, scratch, 0, count, u32.MAX_VALUE, scratch + INTERN_SCRATCH_BYTES, 0, restIds);
     for (let i: u32 = 0; i < count; i++) store<u32>(grid + (<u32>load<u16>(rest + (i << 1)) << 2), load<u32>(restIds + (i << 2)));
   }
 }

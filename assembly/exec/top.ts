@@ -1,7 +1,7 @@
 // The first rows of an order, without sorting the rest. Heaps here keep their last entry at the root.
 import { Layout } from "../../src/core/abi";
 import { SortFlag } from "../../src/core/operations";
-import { SIGN_BIT } from "../vector/slot";
+import { orderedPair, SIGN_BIT } from "../vector/slot";
 import { precedes, SortKey, sortWord, TEXT_BYTES_PER_WORD } from "./sort-keys";
 
 /** A row that sorts earlier never has a greater one. */
@@ -44,13 +44,16 @@ function isBefore(key: SortKey | null, a: u64, b: u64): bool {
 
 const BLOCK_ROWS: u32 = 32;
 
-/** For integers. It may also say so for the slot past an odd end. */
+/** For integers and doubles. It may also say so for the slot past an odd end. */
 function hasContender(key: SortKey, start: u32, end: u32, bound: u64): bool {
   const flip = i64x2.splat(key.flags & SortFlag.Descending ? -1 : 0);
   const limit = i64x2.splat(bound ^ SIGN_BIT);
+  const isDouble = key.layout == Layout.Float64;
   let allAfter = i64x2.splat(-1);
   for (let at = key.data + (start << 3), stop = key.data + (end << 3); at < stop; at += 16) {
-    allAfter = v128.and(allAfter, i64x2.gt_s(v128.xor(v128.load(at), flip), limit));
+    let pair = v128.load(at);
+    if (isDouble) pair = v128.xor(orderedPair(pair), i64x2.splat(SIGN_BIT));
+    allAfter = v128.and(allAfter, i64x2.gt_s(v128.xor(pair, flip), limit));
   }
   return !i64x2.all_true(allAfter);
 }
@@ -69,7 +72,7 @@ export function maskContenders(firstKey: usize, rowCount: u32, keep: u32, heap: 
   for (let i: u32 = 0; i < blockCount; i++) {
     const start = (i & 1 ? blockCount - 1 - (i >> 1) : i >> 1) * BLOCK_ROWS;
     const end = min(start + BLOCK_ROWS, rowCount);
-    if (key.layout == Layout.Int64 && !key.valid && !hasContender(key, start, end, bound)) continue;
+    if ((key.layout == Layout.Int64 || key.layout == Layout.Float64) && !key.valid && !hasContender(key, start, end, bound)) continue;
     for (let row = start; row < end; row++) {
       const word = leadingWord(key, row);
       store<u8>(out + row, word <= bound);

@@ -130,6 +130,54 @@ export function tallyIntegers(
   return true;
 }
 
+/** Each of four neighbouring rows has its own copy of a group's sum and count. */
+const DOUBLE_TALLY_SHIFT: u32 = 6;
+
+// @ts-ignore: decorator
+@inline
+function tallyDouble<Code>(codes: usize, lane: u32, valueAndOne: v128, tallies: usize): void {
+  const tally = tallies + (<u32>load<Code>(codes + lane * sizeof<Code>()) << DOUBLE_TALLY_SHIFT) + (lane << 4);
+  v128.store(tally, f64x2.add(v128.load(tally), valueAndOne));
+}
+
+function tallyDoubleRows<Code>(codes: usize, data: usize, valid: usize, rowCount: u32, tallies: usize): void {
+  const ones = f64x2.splat(1);
+  for (let row: u32 = 0; row < rowCount; row += 4, codes += 4 * sizeof<Code>(), data += 32) {
+    const marks = valid ? i32x4.neg(i32x4.extend_low_i16x8_u(v128.load8x8_u(valid + row))) : i32x4.splat(-1);
+    const first = v128.load(data), second = v128.load(data, 16);
+    tallyDouble<Code>(codes, 0, v128.and(v128.shuffle<i64>(first, ones, 0, 2), v128.shuffle<i32>(marks, marks, 0, 0, 0, 0)), tallies);
+    tallyDouble<Code>(codes, 1, v128.and(v128.shuffle<i64>(first, ones, 1, 3), v128.shuffle<i32>(marks, marks, 1, 1, 1, 1)), tallies);
+    tallyDouble<Code>(codes, 2, v128.and(v128.shuffle<i64>(second, ones, 0, 2), v128.shuffle<i32>(marks, marks, 2, 2, 2, 2)), tallies);
+    tallyDouble<Code>(codes, 3, v128.and(v128.shuffle<i64>(second, ones, 1, 3), v128.shuffle<i32>(marks, marks, 3, 3, 3, 3)), tallies);
+  }
+}
+
+/** As `tallyIntegers`, for doubles. */
+export function tallyDoubles(
+  arena: usize, codes: usize, codeBytes: u32, groupCount: u32, data: usize, valid: usize, rowCount: u32, sums: usize, present: usize,
+): bool {
+  if (groupCount > min(MAX_TALLIED_GROUPS, rowCount >> 5)) return false;
+  const whole = rowCount & ~3;
+  const tallies = arenaAllocateZeroed(arena, (groupCount + 1) << DOUBLE_TALLY_SHIFT) + (1 << DOUBLE_TALLY_SHIFT);
+  if (codeBytes == 1) tallyDoubleRows<u8>(codes, data, valid, whole, tallies);
+  else if (codeBytes == 2) tallyDoubleRows<u16>(codes, data, valid, whole, tallies);
+  else tallyDoubleRows<u32>(codes, data, valid, whole, tallies);
+  for (let group: u32 = 0; group < groupCount; group++) {
+    const at = tallies + (group << DOUBLE_TALLY_SHIFT);
+    const tally = f64x2.add(f64x2.add(v128.load(at), v128.load(at, 16)), f64x2.add(v128.load(at, 32), v128.load(at, 48)));
+    if (f64x2.extract_lane(tally, 1)) addDouble(sums, present, group, f64x2.extract_lane(tally, 0));
+  }
+  for (let row = whole; row < rowCount; row++) {
+    if (!valid || load<u8>(valid + row)) addDouble(sums, present, codeAt(codes, codeBytes, row), load<f64>(data + (row << 3)));
+  }
+  return true;
+}
+
+function addDouble(sums: usize, present: usize, group: u32, value: f64): void {
+  addTo<f64>(sums + (group << 3), value);
+  store<u8>(present + group, 1);
+}
+
 function addPresent(sums: usize, present: usize, group: u32, value: i64): void {
   addWide(sums + (group << 4), value, value >> 63);
   store<u8>(present + group, 1);

@@ -99,7 +99,28 @@ function remainderOf(left: f64, right: f64): f64 {
   return isWhole ? copysign(<f64>(<i64>left % <i64>right), left) : left % right;
 }
 
+/** Below it, no quotient of whole numbers rounds up to the next whole number. */
+const MAX_EXACT_DIVIDEND: f64 = 4503599627370496;
+
+/** Two rows at a time, by a constant. False, with `out` spoilt, unless every operand is whole and small enough. */
+function wholeRemainders(a: usize, divisor: f64, pairCount: u32, out: usize): bool {
+  if (divisor != trunc(divisor) || divisor == 0 || abs(divisor) > MAX_EXACT_DIVIDEND) return false;
+  const right = f64x2.splat(abs(divisor)), limit = f64x2.splat(MAX_EXACT_DIVIDEND), signs = f64x2.splat(-0.0);
+  let fit = i64x2.splat(-1);
+  for (const end = a + (pairCount << 4); a < end; a += 16, out += 16) {
+    const left = v128.andnot(v128.load(a), signs);
+    fit = v128.and(fit, v128.and(f64x2.lt(left, limit), f64x2.eq(left, f64x2.trunc(left))));
+    const remainders = f64x2.sub(left, f64x2.mul(f64x2.trunc(f64x2.div(left, right)), right));
+    v128.store(out, v128.or(remainders, v128.and(v128.load(a), signs)));
+  }
+  return i64x2.all_true(fit);
+}
+
 export function computeDouble(operation: Arithmetic, a: usize, aStep: u32, b: usize, bStep: u32, valid: usize, count: u32, out: usize): void {
+  if (operation == Arithmetic.Remainder && aStep && !bStep && wholeRemainders(a, load<f64>(b), count >> 1, out)) {
+    const most = count & ~1;
+    a += most << 3, out += most << 3, valid += most, count -= most;
+  }
   if (operation == Arithmetic.Remainder || (operation == Arithmetic.Divide && (bStep || load<f64>(b) == 0))) {
     for (let row: u32 = 0; row < count; row++, a += aStep, b += bStep, out += 8) {
       const left = load<f64>(a), right = load<f64>(b);

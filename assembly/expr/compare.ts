@@ -2,30 +2,42 @@
 import { Layout } from "../../src/core/abi";
 import { Outcome } from "../../src/core/operations";
 import { equalBytes } from "../core/bytes";
-import { andMasks } from "../vector/mask";
-import { compareSlots, orderedWord } from "../vector/slot";
+import { andMasks, subtractMasks } from "../vector/mask";
+import { compareSlots, orderedPair, orderedWord, SIGN_BIT } from "../vector/slot";
 
-/** Four rows' answers as 32-bit lanes. */
-// @ts-ignore: decorator
-@inline
-function testFour(isEquality: bool, at: usize, bound: v128, secondBound: v128): v128 {
-  const first = v128.load(at);
-  const second = v128.load(at, 16);
-  return v128.shuffle<i32>(
-    isEquality ? i64x2.eq(first, bound) : i64x2.gt_s(first, bound),
-    isEquality ? i64x2.eq(second, secondBound) : i64x2.gt_s(second, secondBound),
-    0, 2, 4, 6,
-  );
+const enum Test {
+  IntsEqual,
+  IntsGreater,
+  DoublesEqual,
+  DoublesLess,
+  DoublesAtMost,
 }
 
 // @ts-ignore: decorator
 @inline
-function testAll(isEquality: bool, data: usize, value: i64, invert: bool, count: u32, out: usize): void {
+function testTwo(test: Test, pair: v128, bound: v128): v128 {
+  if (test == Test.IntsEqual) return i64x2.eq(pair, bound);
+  if (test == Test.IntsGreater) return i64x2.gt_s(pair, bound);
+  if (test == Test.DoublesEqual) return f64x2.eq(pair, bound);
+  return test == Test.DoublesLess ? f64x2.lt(pair, bound) : f64x2.le(pair, bound);
+}
+
+/** Four rows' answers as 32-bit lanes. */
+// @ts-ignore: decorator
+@inline
+function testFour(test: Test, at: usize, bound: v128): v128 {
+  return i16x8.narrow_i32x4_s(testTwo(test, v128.load(at), bound), testTwo(test, v128.load(at, 16), bound));
+}
+
+/** `value` is the bits of the constant. */
+// @ts-ignore: decorator
+@inline
+function testAll(test: Test, data: usize, value: i64, invert: bool, count: u32, out: usize): void {
   const bound = i64x2.splat(value);
   const ones = i8x16.splat(1);
   const flip = i8x16.splat(<i8>invert);
   for (let row: u32 = 0; row < count; row += 8, data += 64) {
-    const eight = i16x8.narrow_i32x4_s(testFour(isEquality, data, bound, bound), testFour(isEquality, data + 32, bound, bound));
+    const eight = i16x8.narrow_i32x4_s(testFour(test, data, bound), testFour(test, data + 32, bound));
     v128.store64_lane(out + row, v128.xor(v128.and(i8x16.narrow_i16x8_s(eight, eight), ones), flip), 0);
   }
 }
@@ -34,10 +46,10 @@ function testAll(isEquality: bool, data: usize, value: i64, invert: bool, count:
 function compareIntsToConstant(data: usize, value: i64, outcomes: u32, count: u32, out: usize): void {
   const invert = (outcomes & Outcome.Less) != 0;
   const wanted = invert ? outcomes ^ 7 : outcomes;
-  if (wanted == Outcome.Equal) testAll(true, data, value, invert, count, out);
-  else if (wanted == Outcome.Greater) testAll(false, data, value, invert, count, out);
+  if (wanted == Outcome.Equal) testAll(Test.IntsEqual, data, value, invert, count, out);
+  else if (wanted == Outcome.Greater) testAll(Test.IntsGreater, data, value, invert, count, out);
   else if (value == i64.MIN_VALUE) memory.fill(out, <u8>!invert, count);
-  else testAll(false, data, value - 1, invert, count, out);
+  else testAll(Test.IntsGreater, data, value - 1, invert, count, out);
 }
 
 // @ts-ignore: decorator
@@ -50,20 +62,13 @@ function compareWords(layout: Layout, a: usize, aStep: u32, b: usize, bStep: u32
   }
 }
 
-/** NaN is greatest, and `value` is not NaN. */
-function compareDoublesToConstant(data: usize, value: f64, outcomes: u32, count: u32, out: usize): void {
-  const bound = f64x2.splat(value);
-  // By how many of `<` and `<=` hold.
-  const answers = i32x4.splat((outcomes >> 2) | ((outcomes & 2) << 7) | ((outcomes & 1) << 16));
-  for (let row: u32 = 0; row < count; row += 4, data += 32) {
-    const first = v128.load(data), second = v128.load(data, 16);
-    const held = v128.shuffle<i8>(
-      i8x16.add(f64x2.lt(first, bound), f64x2.le(first, bound)),
-      i8x16.add(f64x2.lt(second, bound), f64x2.le(second, bound)),
-      0, 8, 16, 24, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0,
-    );
-    v128.store32_lane(out + row, i8x16.swizzle(answers, i8x16.neg(held)), 0);
-  }
+/** NaN is greatest, and `value` is the bits of another double. So a test that NaN passes is the opposite of one that it fails. */
+function compareDoublesToConstant(data: usize, value: i64, outcomes: u32, count: u32, out: usize): void {
+  const invert = (outcomes & Outcome.Greater) != 0;
+  const wanted = invert ? outcomes ^ 7 : outcomes;
+  if (wanted == Outcome.Equal) testAll(Test.DoublesEqual, data, value, invert, count, out);
+  else if (wanted == Outcome.Less) testAll(Test.DoublesLess, data, value, invert, count, out);
+  else testAll(Test.DoublesAtMost, data, value, invert, count, out);
 }
 
 /** The first seven bytes of a text, as a word that sorts like them. */
@@ -80,17 +85,27 @@ function orderTexts(a: usize, aStep: u32, b: usize, bStep: u32, outcomes: u32, c
   }
 }
 
-/** Of two columns of integers. */
-function compareInts(a: usize, b: usize, outcomes: u32, count: u32, out: usize): void {
+/** Two slots, as integers that are in their order. */
+// @ts-ignore: decorator
+@inline
+function signedPair(areDoubles: bool, at: usize): v128 {
+  return areDoubles ? v128.xor(orderedPair(v128.load(at)), i64x2.splat(SIGN_BIT)) : v128.load(at);
+}
+
+/** Of two columns of integers, or of doubles. */
+function compareColumns(areDoubles: bool, a: usize, b: usize, outcomes: u32, count: u32, out: usize): void {
   const invert = popcnt(outcomes) > 1;
   const wanted = invert ? outcomes ^ 7 : outcomes;
-  const isEquality = wanted == Outcome.Equal;
+  const test = wanted == Outcome.Equal ? Test.IntsEqual : Test.IntsGreater;
   let left = wanted == Outcome.Less ? b : a;
   let right = wanted == Outcome.Less ? a : b;
   const ones = i8x16.splat(1);
   const flip = i8x16.splat(<i8>invert);
   for (let row: u32 = 0; row < count; row += 4, left += 32, right += 32) {
-    const four = testFour(isEquality, left, v128.load(right), v128.load(right, 16));
+    const four = i16x8.narrow_i32x4_s(
+      testTwo(test, signedPair(areDoubles, left), signedPair(areDoubles, right)),
+      testTwo(test, signedPair(areDoubles, left + 16), signedPair(areDoubles, right + 16)),
+    );
     const bytes = v128.shuffle<i8>(four, four, 0, 4, 8, 12, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0);
     v128.store32_lane(out + row, v128.xor(v128.and(bytes, ones), flip), 0);
   }
@@ -120,12 +135,12 @@ export function compareValues(layout: Layout, a: usize, aStep: u32, b: usize, bS
   const isEquality = outcomes == Outcome.Equal || outcomes == (Outcome.Less | Outcome.Greater);
   if (layout == Layout.Int64 && aStep && !bStep) {
     compareIntsToConstant(a, load<i64>(b), outcomes, count, out);
-  } else if (layout == Layout.Int64 && aStep) {
-    compareInts(a, b, outcomes, count, out);
+  } else if ((layout == Layout.Int64 || layout == Layout.Float64) && aStep && bStep) {
+    compareColumns(layout == Layout.Float64, a, b, outcomes, count, out);
   } else if (layout == Layout.Int64) {
     compareWords(Layout.Int64, a, aStep, b, bStep, outcomes, count, out);
   } else if (layout == Layout.Float64 && aStep && !bStep && !isNaN(load<f64>(b))) {
-    compareDoublesToConstant(a, load<f64>(b), outcomes, count, out);
+    compareDoublesToConstant(a, load<i64>(b), outcomes, count, out);
   } else if (layout == Layout.Float64) {
     compareWords(Layout.Float64, a, aStep, b, bStep, outcomes, count, out);
   } else if (layout == Layout.Bool) {
@@ -150,9 +165,14 @@ export function compareValues(layout: Layout, a: usize, aStep: u32, b: usize, bS
 
 /** Marks the `u32` ids that are not 0. */
 export function maskKnownIds(ids: usize, count: u32, out: usize): void {
-  for (let row: u32 = 0; row < count; row++) store<u8>(out + row, load<u32>(ids + (row << 2)) != 0);
+  maskId(ids, 0, count, out);
+  subtractMasks(0, out, count, out);
 }
 
 export function maskId(ids: usize, id: u32, count: u32, out: usize): void {
-  for (let row: u32 = 0; row < count; row++) store<u8>(out + row, load<u32>(ids + (row << 2)) == id);
+  const wanted = i32x4.splat(id);
+  for (let row: u32 = 0; row < count; row += 8, ids += 32) {
+    const eight = i16x8.narrow_i32x4_s(i32x4.eq(v128.load(ids), wanted), i32x4.eq(v128.load(ids, 16), wanted));
+    v128.store64_lane(out + row, i8x16.neg(i8x16.narrow_i16x8_s(eight, eight)), 0);
+  }
 }

@@ -10,6 +10,7 @@ import {
   scaleDown128,
   subtract128,
 } from "../number/int128";
+import { allWithin } from "../vector/range";
 
 // @ts-ignore: decorator
 @inline
@@ -59,6 +60,10 @@ const MAX_ROUNDED_DOUBLE: f64 = 1e14;
  */
 export function narrowNumbers(data: usize, isDouble: bool, shift: i32, bits: u32, digits: u32, count: u32, out: usize, valid: usize): bool {
   const most = (digits ? powerOfTen(digits) : <u64>1 << (bits - 1)) - 1;
+  if (!isDouble && !shift && most < <u64>1 << 61 && allWithin(data, count, -<i64>most, <i64>most << 1)) {
+    memory.copy(out, data, count << 3);
+    return true;
+  }
   const factor = powerOfTen(abs(shift));
   const half = digits ? factor >> 1 : 0;
   const mostToScale = most / factor;
@@ -86,8 +91,21 @@ export function narrowNumbers(data: usize, isDouble: bool, shift: i32, bits: u32
 
 const MAX_EXACT_DOUBLE: u64 = <u64>1 << 53;
 
+const SMALL_SPAN: i64 = <i64>1 << 52;
+/** The bits of a double whose last place is 1, and to which half of SMALL_SPAN may be added or taken. */
+const INTEGER_SHIFT_BITS: i64 = 0x4338000000000000;
+
+/** For 64-bit integers, two at a time. False, and does nothing, unless all lie within half of SMALL_SPAN of zero. */
+export function smallIntegersToDoubles(data: usize, count: u32, out: usize): bool {
+  if (!allWithin(data, count, -SMALL_SPAN / 2, SMALL_SPAN)) return false;
+  const shift = i64x2.splat(INTEGER_SHIFT_BITS);
+  for (let at: usize = 0; at < count << 3; at += 16) v128.store(out + at, f64x2.sub(i64x2.add(v128.load(data + at), shift), shift));
+  return true;
+}
+
 /** The doubles nearest to `value / 10^scale`. Returns whether every integer was within the range that doubles hold exactly. */
 export function integersToDoubles(data: usize, slotBytes: u32, scale: u32, count: u32, out: usize): bool {
+  if (slotBytes == 8 && !scale && smallIntegersToDoubles(data, count, out)) return true;
   const divisor = <f64>powerOfTen(min(scale, 18));
   let exact = true;
   for (let row: u32 = 0; row < count; row++, data += slotBytes, out += 8) {

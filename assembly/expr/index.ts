@@ -3,3 +3,4 @@ export * from "./compare";
 export * from "./convert";
 export * from "./like";
 export * from "./time";
+export * from "./word-set";

@@ -64,12 +64,16 @@ export function matchLike(address: usize): void {
   const call = callAt(address);
   const compiled = Buffer.create(call.arena);
   let end: usize = 0;
+  // The pattern's first bytes are compared at once, which settles most rows.
+  let prefix: u32 = 0;
   for (let row: u32 = 0; row < call.count; row++) {
     if (row == 0 || call.operand(1).step) {
       const length = call.length(1, row);
       end = compile(call.start(1, row), length, <i32>call.integer(2, 0), compiled.reserve(length));
+      prefix = min<u32>(literalLength(compiled.start, end), 16);
     }
-    const text = call.start(0, row);
-    call.set<u8>(row, <u8>matches(text, text + call.length(0, row), compiled.start, end));
+    const text = call.start(0, row), textLength = call.length(0, row);
+    const sameBytes = <u32>ctz(~i8x16.bitmask(i8x16.eq(v128.load(text), v128.load(compiled.start))));
+    call.set<u8>(row, <u8>(min(sameBytes, textLength) >= prefix && matches(text + prefix, text + textLength, compiled.start + prefix, end)));
   }
 }

@@ -8,6 +8,7 @@ import { Call, callAt } from "./call";
 
 /** Doubles from this size on are whole. */
 const ALL_WHOLE: f64 = 4503599627370496;
+const BELOW_HALF: f64 = 0.49999999999999994;
 const INT64_END: f64 = 9223372036854775808.0;
 /** Asking for more digits than this, on either side of the point, changes no result. */
 const MAX_PLACES: i64 = 400;
@@ -21,16 +22,36 @@ function placesAt(call: Call, row: u32): i32 {
 // @ts-ignore: decorator
 @inline
 function whole(value: f64, rounding: Rounding): f64 {
-  if (rounding == Rounding.Nearest) return trunc(value + copysign(0.49999999999999994, value));
+  if (rounding == Rounding.Nearest) return trunc(value + copysign(BELOW_HALF, value));
   if (rounding == Rounding.TowardZero) return trunc(value);
   return rounding == Rounding.Down ? floor(value) : ceil(value);
+}
+
+/** Added to a whole double below a third of it, it leaves that number in the low bits. */
+const INTEGER_SHIFT: f64 = 1.5 * ALL_WHOLE;
+
+/** Two rows at a time. False, with `out` spoilt, if a value is too large for that. */
+function roundSmallDoubles(data: usize, rounding: Rounding, pairCount: u32, out: usize): bool {
+  const shift = f64x2.splat(INTEGER_SHIFT), limit = f64x2.splat(INTEGER_SHIFT / 4);
+  const signs = f64x2.splat(-0.0), half = f64x2.splat(BELOW_HALF);
+  let fit = i64x2.splat(-1);
+  for (const end = data + (pairCount << 4); data < end; data += 16, out += 16) {
+    let pair = v128.load(data);
+    fit = v128.and(fit, f64x2.lt(v128.andnot(pair, signs), limit));
+    if (rounding == Rounding.Down) pair = f64x2.floor(pair);
+    else if (rounding == Rounding.Up) pair = f64x2.ceil(pair);
+    else pair = f64x2.trunc(rounding == Rounding.Nearest ? f64x2.add(pair, v128.or(half, v128.and(pair, signs))) : pair);
+    v128.store(out, i64x2.sub(f64x2.add(pair, shift), shift));
+  }
+  return i64x2.all_true(fit);
 }
 
 /** (double, Rounding) to BIGINT. */
 export function roundDoublesToIntegers(address: usize): bool {
   const call = callAt(address);
   const rounding = <Rounding>call.integer(1, 0);
-  for (let row: u32 = 0; row < call.count; row++) {
+  const isMostDone = roundSmallDoubles(call.slot(0, 0), rounding, call.count >> 1, call.out);
+  for (let row = isMostDone ? call.count & ~1 : 0; row < call.count; row++) {
     const value = whole(call.double(0, row), rounding);
     if (!(value >= -INT64_END && value < INT64_END)) return false;
     call.set<i64>(row, <i64>value);

@@ -5,15 +5,16 @@ import { INTERN_SCRATCH_BYTES } from "../../src/core/operations";
 import { arenaAllocateZeroed, arenaCreate, arenaReset, blockAllocate, blockMove, bytesFor } from "../core/arena";
 import { followGrowth } from "../core/heap";
 import { lockOuter, unlockOuter } from "../core/lock";
-import { CACHED_CAPACITY, createTable, findAs, moveEntries, probe } from "./hash-table";
+import { CACHED_CAPACITY, createTable, findAs, findWords, moveEntries, probe } from "./hash-table";
 import { broadcast } from "./move";
-import { isRunWithin } from "./range";
+import { leadingRun } from "./range";
 import { ownSlot, ownVariantKey, slotBytesOf } from "./slot";
 
 /** Rows between two visits to the lock: new values are known soon, and their table slots are still in cache. */
 const BLOCK_ROWS: u32 = INTERN_SCRATCH_BYTES / 8;
 /** Integers below this find their id without hashing. */
 const SMALL_LIMIT: u32 = 256;
+const MIN_RUN_ROWS: u32 = 32;
 const FIRST_CAPACITY: u32 = 64;
 /** One growth goes no further than so many doublings, whatever the outlook. */
 const MAX_LEAP: u32 = 4;
@@ -201,7 +202,7 @@ function findSmall<Word>(small: usize, data: usize, count: u32, ids: usize): boo
   return true;
 }
 
-function findRows(dictionary: Dictionary, areNew: bool, data: usize, valid: usize, count: u32, hashes: usize, misses: usize, ids: usize): u32 {
+function findRows(dictionary: Dictionary, memo: usize, areNew: bool, data: usize, valid: usize, count: u32, hashes: usize, misses: usize, ids: usize): u32 {
   const layout = dictionary.layout;
   if (dictionary.small && !valid) {
     if (layout == Layout.Bool ? findSmall<u8>(dictionary.small, data, count, ids) : findSmall<u64>(dictionary.small, data, count, ids)) return 0;
@@ -212,6 +213,7 @@ function findRows(dictionary: Dictionary, areNew: bool, data: usize, valid: usiz
   const table = generation.table, capacity = generation.capacity, values = generation.values;
   let missCount: u32;
   if (layout == Layout.Bytes) missCount = findAs(Layout.Bytes, table, capacity, values, size, data, valid, count, hashes, misses, ids);
+  else if (memo && !areNew && capacity <= CACHED_CAPACITY) missCount = findWords(memo, table, capacity, values, size, data, valid, count, hashes, misses, ids);
   else if (layout == Layout.Int64) missCount = findAs(Layout.Int64, table, capacity, values, size, data, valid, count, hashes, misses, ids);
   else missCount = findAs(layout, table, capacity, values, size, data, valid, count, hashes, misses, ids);
   atomic.sub<u32>(dictionary.counters + READERS, 1);
@@ -220,20 +222,22 @@ function findRows(dictionary: Dictionary, areNew: bool, data: usize, valid: usiz
 
 /**
  * Writes each row's id as a `u32`, adding the values that are new. `scratch` has INTERN_SCRATCH_BYTES.
+ * `memo` is 0 or, for 64-bit values, that of `findWords`.
  * Gives up and returns false if the dictionary would pass `limit` entries. With a limit of 0, new values get id 0.
  */
-export function dictionaryIntern(address: usize, data: usize, valid: usize, count: u32, limit: u32, scratch: usize, ids: usize): bool {
+export function dictionaryIntern(address: usize, data: usize, valid: usize, count: u32, limit: u32, scratch: usize, memo: usize, ids: usize): bool {
   const dictionary = changetype<Dictionary>(address);
   const misses = scratch + (BLOCK_ROWS << 2);
   // After a block of mostly new values, the next is not looked up before it is inserted.
   let areNew = false;
-  for (let first: u32 = 0; first < count; first += BLOCK_ROWS) {
+  for (let first: u32 = 0, length: u32 = 0; first < count; first += length) {
     const block = data + first * slotBytesOf(dictionary.layout);
     const blockIds = ids + (first << 2);
-    const length = min(BLOCK_ROWS, count - first);
-    // The hour or day of events is the same for long runs.
-    const isRun = dictionary.layout == Layout.Int64 && !valid && isRunWithin(block, length, load<i64>(block), 1);
-    const missCount = findRows(dictionary, areNew, block, valid ? valid + first : 0, isRun ? 1 : length, scratch, misses, blockIds);
+    // The hour or day of events is the same for long runs, each of which is a block.
+    length = dictionary.layout == Layout.Int64 && !valid ? leadingRun(block, count - first) : 0;
+    const isRun = length >= MIN_RUN_ROWS;
+    if (!isRun) length = min(BLOCK_ROWS, count - first);
+    const missCount = findRows(dictionary, memo, areNew, block, valid ? valid + first : 0, isRun ? 1 : length, scratch, misses, blockIds);
     let addedCount: u32 = 0;
     if (missCount && limit) {
       lockOuter(dictionary.counters + LOCK);

@@ -1,6 +1,7 @@
 // The table behind a dictionary: `2 * capacity` entries of `hash << 32 | id`, each at or after the place that its hash's
 // high bits give. Look-ups first try a window of four entries, so that hardly any branch depends on the data.
 import { Layout } from "../../src/core/abi";
+import { WORD_MEMO_BITS } from "../../src/core/operations";
 import { blockAllocate, bytesFor } from "../core/arena";
 import { equalBytes } from "../core/bytes";
 import { isContainer } from "../variant/layout";
@@ -121,4 +122,48 @@ export function findAs(
     missCount += <u32>(id == 0) & isValid;
   }
   return missCount;
+}
+
+/** Words in equal steps seldom share a place. */
+// @ts-ignore: decorator
+@inline
+function placeOf(word: u64): u32 {
+  return <u32>((word * 0x9e3779b97f4a7c15) >> (64 - WORD_MEMO_BITS));
+}
+
+/**
+ * `findAs` for words in a table of up to CACHED_CAPACITY. `memo` has the `u16` id last met at each `placeOf`, which is
+ * mostly right. It starts as zeros, and is this thread's.
+ */
+export function findWords(
+  memo: usize, table: usize, capacity: u32, values: usize, size: u32, data: usize, valid: usize, count: u32, hashes: usize, misses: usize, ids: usize,
+): u32 {
+  // The word 0 would match NULL's entry, so it keeps the first place to itself.
+  store<u64>(hashes, 0);
+  store<u16>(memo, <u16>probe(Layout.Int64, table, capacity, values, size, hashes, hashSlot(Layout.Int64, hashes)));
+  let least = u32.MAX_VALUE;
+  for (let row: u32 = 0; row < count; row++) {
+    const slot = data + (row << 3);
+    const place = memo + (placeOf(load<u64>(slot)) << 1);
+    let id = <u32>load<u16>(place);
+    if (load<u64>(values + (id << 3)) != load<u64>(slot)) id = recall(memo, place, table, capacity, values, size, slot);
+    store<u32>(ids + (row << 2), id);
+    least = min(least, id);
+  }
+  let missCount: u32 = 0;
+  for (let row: u32 = 0; (valid || !least) && row < count; row++) {
+    const isValid: u32 = valid ? load<u8>(valid + row) : 1;
+    const id = load<u32>(ids + (row << 2));
+    store<u32>(ids + (row << 2), id & -isValid);
+    if (id >= isValid) continue;
+    store<u32>(hashes + (row << 2), hashSlot(Layout.Int64, data + (row << 3)));
+    store<u32>(misses + (missCount++ << 2), row);
+  }
+  return missCount;
+}
+
+function recall(memo: usize, place: usize, table: usize, capacity: u32, values: usize, size: u32, slot: usize): u32 {
+  const id = <u32>probe(Layout.Int64, table, capacity, values, size, slot, hashSlot(Layout.Int64, slot));
+  if (id && place != memo) store<u16>(place, <u16>id);
+  return id;
 }

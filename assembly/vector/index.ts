@@ -1,3 +1,4 @@
+export * from "./blend";
 export {
   dictionaryCreate,
   dictionaryExpect,

@@ -100,6 +100,7 @@ function scatterSlots<Slot>(from: usize, step: u32, rows: usize, count: u32, out
 /** `out[rows[i]] = from[i]`, where the slots of `from` are `step` bytes apart: 0 repeats one value. */
 export function scatter(slotBytes: u32, from: usize, step: u32, rows: usize, count: u32, out: usize): void {
   if (slotBytes == 1) scatterSlots<u8>(from, step, rows, count, out);
+  else if (slotBytes == 2) scatterSlots<u16>(from, step, rows, count, out);
   else if (slotBytes == 4) scatterSlots<u32>(from, step, rows, count, out);
   else if (slotBytes == 8) scatterSlots<u64>(from, step, rows, count, out);
   else scatterSlots<v128>(from, step, rows, count, out);

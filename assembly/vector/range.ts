@@ -15,3 +15,14 @@ export function allWithin(data: usize, count: u32, first: i64, span: i64): bool 
 export function isRunWithin(data: usize, count: u32, first: i64, span: i64): bool {
   return <u64>(load<i64>(data + ((count - 1) << 3)) - first) < <u64>span && allWithin(data, count, first, span);
 }
+
+/** How many words, of at least one, equal the first before one does not. */
+export function leadingRun(data: usize, count: u32): u32 {
+  const first = v128.load64_splat(data);
+  let row: u32 = 0;
+  for (let at = data; row + 4 <= count; row += 4, at += 32) {
+    if (v128.any_true(v128.or(v128.xor(v128.load(at), first), v128.xor(v128.load(at, 16), first)))) break;
+  }
+  while (row < count && load<u64>(data + (row << 3)) == load<u64>(data)) row++;
+  return row;
+}

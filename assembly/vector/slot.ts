@@ -24,6 +24,13 @@ export function canonicalBits(value: f64): u64 {
   return value != value ? 0x7ff8000000000000 : reinterpret<u64>(value + 0.0);
 }
 
+/** `canonicalBits` of two doubles. */
+// @ts-ignore: decorator
+@inline
+function canonicalPair(pair: v128): v128 {
+  return v128.bitselect(f64x2.add(pair, f64x2.splat(0)), i64x2.splat(canonicalBits(NaN)), f64x2.eq(pair, pair));
+}
+
 /** For Bool, Int64 and Float64: an unsigned word in the order of the values. NaN is greatest. */
 // @ts-ignore: decorator
 @inline
@@ -32,6 +39,14 @@ export function orderedWord(layout: Layout, slot: usize): u64 {
   if (layout == Layout.Bool) return load<u8>(slot);
   const bits = canonicalBits(load<f64>(slot));
   return bits ^ (<u64>(<i64>bits >> 63) | SIGN_BIT);
+}
+
+/** `orderedWord` of two doubles. */
+// @ts-ignore: decorator
+@inline
+export function orderedPair(pair: v128): v128 {
+  const bits = canonicalPair(pair);
+  return v128.xor(bits, v128.or(i32x4.shr_s(v128.shuffle<i32>(bits, bits, 1, 1, 3, 3), 31), i64x2.splat(SIGN_BIT)));
 }
 
 // @ts-ignore: decorator
@@ -97,5 +112,5 @@ export function ownVariantKey(arena: usize, from: usize, to: usize): void {
 
 /** Rewrites doubles so that equal ones have equal bits. */
 export function canonicalizeDoubles(data: usize, count: u32, out: usize): void {
-  for (let i: u32 = 0; i < count; i++) store<u64>(out + (i << 3), canonicalBits(load<f64>(data + (i << 3))));
+  for (let at: usize = 0; at < count << 3; at += 16) v128.store(out + at, canonicalPair(v128.load(data + at)));
 }

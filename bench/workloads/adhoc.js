@@ -37,7 +37,8 @@ const ofOrders = {
   "fill nulls": by("{os}", "sum(coalesce(CAST({campaign_id} AS BIGINT), 0)) AS total"),
   cast: by("CAST(floor({amount}) AS INT)"),
   formula: by("{status}", "round(sum({amount} * 1.2 - {shop_id} / 100), 0) AS net", "{amount} > 5"),
-  deviation: "SELECT round(stddev_samp({amount}), 4) AS spread, round(avg(abs({amount} - 250)), 4) AS gap FROM {source}",
+  deviation:
+    "SELECT round(stddev_samp({amount}), 4) AS spread, round(avg(abs({amount} - 250)), 4) AS gap FROM {source}",
   top: `SELECT {order_id} AS id, {amount} AS total, {sku} AS product, {city} AS place FROM {source}
     WHERE {paid} ORDER BY total DESC, id LIMIT 20`,
   having: `SELECT {shop_id} AS shop, ${REVENUE} FROM {source} WHERE {amount} > 10

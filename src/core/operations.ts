@@ -52,3 +52,8 @@ export const INTERN_SCRATCH_BYTES = 8192;
 
 /** How many days' calendar fields `extractTimeField` keeps. */
 export const REMEMBERED_DAYS = 4096;
+
+/** See `findWords`. */
+export const WORD_MEMO_BITS = 14;
+/** See `buildWordSet`. */
+export const WORD_SET_BITS = 12;

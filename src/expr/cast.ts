@@ -67,6 +67,14 @@ export function castValues(arena: Arena, input: Flat, from: SqlType, to: SqlType
   return convertVariants(arena, boxed, to, readsAsJson ? "json" : "variant");
 }
 
+/** As doubles of `type`, if they are integers small enough to lose nothing. Otherwise as they are. */
+export function smallIntegersAs(arena: Arena, input: Flat, type: SqlType): Flat {
+  const { length, data, valid } = input;
+  if (!isInteger(input.type) || layoutOf(input.type) !== Layout.Int64) return input;
+  const out = arena.allocate(length * 8);
+  return arena.runtime.kernels.smallIntegersToDoubles(data, length, out) ? flat(type, length, out, valid) : input;
+}
+
 function castNumbers(arena: Arena, input: Flat, to: SqlType, mode: CastMode): Flat | undefined {
   const { type, length, data, valid } = input;
   if (mode !== "strict" && !holdsAll(to, type) && isNumeric(to) && layoutOf(to) === Layout.Int64)

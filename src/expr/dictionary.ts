@@ -1,11 +1,17 @@
 import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
-import { INTERN_SCRATCH_BYTES } from "../core/operations.js";
+import { INTERN_SCRATCH_BYTES, WORD_MEMO_BITS } from "../core/operations.js";
 import type { Runtime } from "../core/runtime.js";
 import { isDynamic, isInteger, layoutOf, type SqlType } from "../core/types.js";
 import { type Address, type Flat, flat } from "../core/vector.js";
 
 const NO_LIMIT = 0xffff_ffff;
+const MEMO_ROWS = 2048;
+
+/** Whether its slots are 64-bit numbers. */
+export function isWord(type: SqlType): boolean {
+  return layoutOf(type) === Layout.Int64 || layoutOf(type) === Layout.Float64;
+}
 
 /**
  * Gives each distinct value a dense id; NULL is 0. It lives in the shared memory, and any number of threads may use it at
@@ -56,7 +62,12 @@ export class Dictionary {
   internWithin(arena: Arena, { data, valid, length }: Flat, limit: number): Address {
     const ids = arena.allocate(length * 4);
     const scratch = arena.allocate(INTERN_SCRATCH_BYTES);
-    return this.runtime.kernels.dictionaryIntern(this.address, data, valid, length, limit, scratch, ids) ? ids : 0;
+    // Values that are only looked up may mostly be absent, and of those a memo knows nothing.
+    const paysForMemo = limit > 0 && length >= MEMO_ROWS && isWord(this.type);
+    const memo = paysForMemo ? arena.allocateZeroed(2 << WORD_MEMO_BITS) : 0;
+    return this.runtime.kernels.dictionaryIntern(this.address, data, valid, length, limit, scratch, memo, ids)
+      ? ids
+      : 0;
   }
 }
 

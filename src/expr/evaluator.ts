@@ -3,7 +3,9 @@ import { VARIANT } from "../core/types.js";
 import { allNull, constant, type Flat, flat, type Vector } from "../core/vector.js";
 import { queryVariants } from "../formats/variant/query.js";
 import { type Batch, batchOf, unlessValueError } from "./batch.js";
-import { type Evaluate, evaluateCase, evaluateChoice, evaluateLogical } from "./branching.js";
+import { Blender } from "./blender.js";
+import { type Evaluate, evaluateLogical } from "./branching.js";
+import { compileCase, withCastInArms } from "./case.js";
 import { DictionaryMemo } from "./dictionary-memo.js";
 import { type CallExpr, type ColumnId, type Expr, type PathExpr, RANDOM, summarize } from "./expression.js";
 import { type Implementation, Invocation } from "./implementation.js";
@@ -80,7 +82,8 @@ export class Evaluator {
   }
 
   /** `splits`: whether its arguments may each be a function of a different column. */
-  #compileRows(expr: Expr, splits: boolean): Evaluate {
+  #compileRows(given: Expr, splits: boolean): Evaluate {
+    const expr = withCastInArms(given);
     if (expr.kind === "column") return (batch) => batch.column(expr.id);
     const { key, columns } = summarize(expr);
     let compiled = this.#compiled.get(key);
@@ -116,10 +119,8 @@ export class Evaluator {
         return this.#compileCall(expr, args);
       case "lambda":
         return compileLambda(expr, this.compile.bind(this));
-      case "case": {
-        const isChoice = args.length === 3 && expr.args.slice(1).every((result) => result.kind === "literal");
-        return (batch) => (isChoice ? evaluateChoice : evaluateCase)(args, expr.type, batch);
-      }
+      case "case":
+        return compileCase(expr.args, args, new Blender(expr.type, this.createMemo()));
       default:
         return (batch) => evaluateLogical(expr.kind === "or", args, batch);
     }

@@ -1,6 +1,7 @@
 // Bound expressions: typed, plain data, and so fit to send to another thread.
+import { Layout } from "../core/abi.js";
 import { VarietalError } from "../core/errors.js";
-import { BOOLEAN, DOUBLE, isDynamic, type SqlType, sameType, typeName, VARIANT } from "../core/types.js";
+import { BOOLEAN, DOUBLE, isDynamic, layoutOf, type SqlType, sameType, typeName, VARIANT } from "../core/types.js";
 import type { Selector } from "../formats/variant/path-syntax.js";
 
 /** Unique within a statement. */
@@ -128,6 +129,27 @@ export function loosened(input: Expr): Expr {
 
 export function argsOf(expr: Expr): readonly Expr[] {
   return "args" in expr ? expr.args : [];
+}
+
+/** The calls that are cheap whatever they are given. */
+const TESTS = /^(?:[<>]=?|!?=|in|isnull|not|as_number)$/;
+
+/** Stored, or worked out from numbers and times alone: computing it for rows that do not need it beats picking out the others. */
+export function isCheap(expr: Expr): boolean {
+  const isNarrow = ({ kind, type }: Expr): boolean => kind === "literal" || layoutOf(type) <= Layout.Float64;
+  const args = argsOf(expr);
+  switch (expr.kind) {
+    case "path":
+    case "lambda":
+      return false;
+    case "cast":
+      if (args[0].kind === "column" || args[0].kind === "literal") return true;
+      if (!isNarrow(expr) && !isDynamic(expr.type)) return false;
+      break;
+    case "call":
+      if (!TESTS.test(expr.name) && !(isNarrow(expr) && args.every(isNarrow))) return false;
+  }
+  return args.every(isCheap);
 }
 
 /** The same node, if `rewrite` changes no argument. */

@@ -1,8 +1,8 @@
 // Conversions of a column of Variants, and when the cache is to keep their results beside the column.
 import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
-import { isNumeric, layoutOf, type SqlType, VARIANT } from "../core/types.js";
-import type { Flat, Vector } from "../core/vector.js";
+import { isDynamic, isNumeric, layoutOf, type SqlType, VARIANT } from "../core/types.js";
+import { allNull, type Flat, type Vector } from "../core/vector.js";
 import { unboxVariants } from "../formats/variant/box.js";
 import { type Batch, WORTH_DERIVING_SHARE } from "./batch.js";
 import type { Evaluate } from "./branching.js";
@@ -10,7 +10,7 @@ import { castValues, sharesSlots } from "./cast.js";
 import { argsOf, CAST_MODES, type CastExpr, type ColumnId, type Expr } from "./expression.js";
 import type { Implementation } from "./implementation.js";
 import { TYPE_CODE_BITS, typeCode } from "./type-code.js";
-import { flatten, overlay } from "./vectors.js";
+import { flatten, isBoxed, overlay } from "./vectors.js";
 
 /** A patched vector with more than this share of patches is not worth splitting. */
 const FEW_PATCHES_SHARE = 1 / 8;
@@ -38,7 +38,11 @@ export function inTwoParts(
   if (input.form !== "patched" || input.patches.length > input.length * FEW_PATCHES_SHARE) return undefined;
   const base = work(input.base);
   const rows = { address: input.rows, count: input.patches.length };
-  return rows.count === 0 ? base : overlay(arena, base, rows, work(input.patches), type);
+  if (rows.count === 0) return base;
+  const patches = work(input.patches);
+  if (!isDynamic(type) || base.form !== "flat" || isBoxed(base)) return overlay(arena, base, rows, patches, type);
+  const unboxed = overlay(arena, base, rows, allNull(arena, base.type, rows.count), base.type);
+  return { ...input, base: unboxed, patches: flatten(arena, patches, VARIANT) };
 }
 
 /** Whether it converts a column of Variants to a plain type. The cache keeps the results of these. */

@@ -3,10 +3,11 @@ import { Outcome } from "../core/operations.js";
 import type { Comparison } from "../core/scan-request.js";
 import { BOOLEAN, DOUBLE, isNumeric, layoutOf, type SqlType, sameType, VARIANT } from "../core/types.js";
 import { type Flat, flat } from "../core/vector.js";
-import { castValues } from "../expr/cast.js";
+import { castValues, smallIntegersAs } from "../expr/cast.js";
 import { choice } from "../expr/choice.js";
 import { toBoolean } from "../expr/coerce.js";
-import { asKeys, Dictionary } from "../expr/dictionary.js";
+import { type ConstantSet, constantSet } from "../expr/constant-set.js";
+import { asKeys } from "../expr/dictionary.js";
 import { call, type Expr, logical, summarize } from "../expr/expression.js";
 import type { Implementation, Invocation } from "../expr/implementation.js";
 import { isNullLiteral, literal, TRUE } from "../expr/literals.js";
@@ -134,8 +135,10 @@ function comparing(outcomes: number): Implementation {
   return {
     takesUnboxed: true,
     run(call: Invocation): Flat {
-      const type = sharedForm(call.args[0].type, call.args[1].type);
-      const [a, b] = call.args.map((arg) => inForm(call.arena, arg, type));
+      const meetsDouble = call.args.some((arg) => arg.type.kind === "DOUBLE");
+      const args = meetsDouble ? call.args.map((arg) => smallIntegersAs(call.arena, arg, DOUBLE)) : call.args;
+      const type = sharedForm(args[0].type, args[1].type);
+      const [a, b] = args.map((arg) => inForm(call.arena, arg, type));
       const isTruthTest = type.kind === "BOOLEAN" && outcomes === Outcome.Equal && call.step(b) === 0;
       if (isTruthTest && call.arena.runtime.u8[b.data] === 1) return a;
       const [out, valid] = [call.allocate(), call.validity()];
@@ -158,17 +161,16 @@ function comparing(outcomes: number): Implementation {
 /** There is a set of the constants for each form that the input comes in. */
 function runIn(call: Invocation): Flat {
   const { arena, args } = call;
-  const { own, sets } = call.once((own) => ({ own, sets: new Map<number, Dictionary>() }));
+  const { own, sets } = call.once((own) => ({ own, sets: new Map<number, ConstantSet>() }));
   let set = sets.get(typeCode(args[0].type));
   if (!set) {
     const held = args.reduce((common, arg) => sharedForm(common, arg.type), args[0].type);
     const constants = args.slice(1).map((arg) => inForm(arena, arg, held));
-    set = Dictionary.create(own.child(), held);
-    set.intern(arena, asKeys(arena, concatenate(arena, constants, held)));
+    set = constantSet(own, arena, { ...asKeys(arena, concatenate(arena, constants, held)), type: held });
     sets.set(typeCode(args[0].type), set);
   }
   const out = call.allocate();
-  call.kernels.maskKnownIds(set.find(arena, asKeys(arena, inForm(arena, args[0], set.type))), call.length, out);
+  set.mark(arena, asKeys(arena, inForm(arena, args[0], set.type)), out);
   return flat(BOOLEAN, call.length, out, args[0].valid);
 }
 

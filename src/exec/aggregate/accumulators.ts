@@ -79,12 +79,10 @@ function summing(type: SqlType): Accumulator {
     const { type: held, data, valid } = flatten(arena, input as Vector);
     const { data: sums, valid: present } = stateOf(lanes);
     const { codes, codeBytes, mask } = narrowest(rows);
-    if (codes && layoutOf(held) === Layout.Int64) {
+    if (codes && slotBytes(held) === 8) {
+      const tally = layoutOf(held) === Layout.Int64 ? kernels.tallyIntegers : kernels.tallyDoubles;
       const counted = both(arena, mask, valid, length);
-      if (
-        kernels.tallyIntegers(arena.address, codes, codeBytes, lanes.groupCount, data, counted, length, sums, present)
-      )
-        return;
+      if (tally(arena.address, codes, codeBytes, lanes.groupCount, data, counted, length, sums, present)) return;
     }
     if (!kernels.sumValues(layoutOf(held), rows.groups, data, valid, length, sums, present)) throw overflow(type);
   };

@@ -1,13 +1,13 @@
 // Turns the values of a key into dense ids, through a dictionary that all threads share.
 import type { Arena } from "../../core/arena.js";
 import { INTERN_SCRATCH_BYTES } from "../../core/operations.js";
-import { BIGINT } from "../../core/types.js";
+import { BIGINT, isDynamic } from "../../core/types.js";
 import { type Address, type Coded, codeBytesFor, type Flat, flat, type Vector } from "../../core/vector.js";
 import type { Batch, Derivation } from "../../expr/batch.js";
 import { asKeys, Dictionary } from "../../expr/dictionary.js";
 import type { DictionaryMemo } from "../../expr/dictionary-memo.js";
 import type { Expr } from "../../expr/expression.js";
-import { flatten, gathered, narrowedCodes, wideCodes } from "../../expr/vectors.js";
+import { flatten, gathered, isBoxed, narrowedCodes, wideCodes } from "../../expr/vectors.js";
 import { NO_ENTRIES } from "../../segment/column-cache.js";
 import type { SinkSetting } from "../pipeline.js";
 
@@ -57,10 +57,14 @@ export interface Encoder {
   codes(batch: Batch): Ids;
 }
 
+const ROWS_PER_VALUE_BITS = 2;
+const MIN_VALUES = 256;
+
 export class KeyEncoder implements Encoder {
   readonly dictionary: Dictionary;
   readonly codes: Encoder["codes"];
   readonly #entryIds: DictionaryMemo<Address>;
+  #hasManyValues = false;
 
   /** With `find`, values are only looked up, by that. */
   constructor(
@@ -91,10 +95,23 @@ export class KeyEncoder implements Encoder {
       arena.runtime.kernels.scatter(4, this.#intern(arena, vector.patches), 4, vector.rows, vector.patches.length, ids);
       return ids;
     }
+    const few = vector.form === "flat" ? this.#fewUnboxed(arena, vector) : undefined;
+    if (few) return gathered(arena, 4, this.#intern(arena, few.entries), { address: few.ids, count: length });
     const entryIds =
       vector.form === "coded" && this.#entryIds.get(vector, (own, entries) => this.#intern(own, entries));
     if (!entryIds) return this.#intern(arena, vector);
     return gathered(arena, 4, entryIds, { address: vector.codes, count: length }, vector.codeBytes);
+  }
+
+  /** Unboxed Variants are told apart far faster than boxed ones, so only their distinct values are boxed, while those are few. */
+  #fewUnboxed(arena: Arena, values: Flat): { entries: Flat; ids: Address } | undefined {
+    const limit = values.length >>> ROWS_PER_VALUE_BITS;
+    if (this.#hasManyValues || limit < MIN_VALUES || isBoxed(values) || !isDynamic(this.dictionary.type))
+      return undefined;
+    const distinct = Dictionary.create(arena.child(), values.type);
+    const ids = distinct.internWithin(arena, asKeys(arena, values), limit);
+    this.#hasManyValues = !ids;
+    return ids ? { entries: distinct.entries(), ids } : undefined;
   }
 
   #intern(arena: Arena, values: Flat | Coded): Address {

@@ -4,7 +4,7 @@ import { BIGINT, layoutOf, VARIANT } from "../../core/types.js";
 import { type Address, allNull, allocateFlat, type Flat, flat } from "../../core/vector.js";
 import type { Rows } from "../../expr/masks.js";
 import { ascending, type OrderKey, sortedRows, sortKeysAt } from "../../expr/sort-keys.js";
-import { asType, concatenate, copyFlat, flatten, gathered, takeFlat } from "../../expr/vectors.js";
+import { asType, concatenate, copyFlat, flatten, gathered, scatterInto, takeFlat } from "../../expr/vectors.js";
 import { buildVariants } from "../../formats/variant/builder.js";
 import type { GroupedRows } from "./accumulators.js";
 import type { MeasureSpec } from "./sink.js";
@@ -23,23 +23,62 @@ export function listPart(kept: Arena, grouped: GroupedRows, valid: Address, colu
   return [flat(BIGINT, count, rowGroups), ...taken].map((column) => copyFlat(kept, column));
 }
 
-/** Each group's rows, together and in the order that the aggregate wants. */
-function arranged(arena: Arena, { kind, options, dropsRepeats }: MeasureSpec, all: readonly Flat[]): ListPart {
+function isSortedByValue({ kind, dropsRepeats }: MeasureSpec): boolean {
+  return dropsRepeats || kind === "mode" || (kind.startsWith("percentile") && kind !== "percentile_cont");
+}
+
+/** Each group's values, together and as they came. `runs` gets their places. */
+function gatheredByGroup(arena: Arena, parts: readonly ListPart[], runs: Rows): Flat {
+  const { kernels } = arena.runtime;
+  let rowCount = 0;
+  for (const [{ data, length }] of parts) {
+    kernels.measureRuns(data, length, runs.address);
+    rowCount += length;
+  }
+  kernels.layOutRuns(runs.address, runs.count, false);
+  const all = allocateFlat(arena, parts[0][1].type, rowCount);
+  for (const [{ data, length }, values] of parts) {
+    arena.withScratch((scratch) => {
+      const places = { address: scratch.allocate(length * 4), count: length };
+      kernels.placeInGroups(data, length, runs.address, places.address);
+      scatterInto(scratch, all, places, values);
+    });
+  }
+  return all;
+}
+
+/** As `gatheredByGroup`, in the order that the aggregate wants. */
+function sortedByGroup(arena: Arena, spec: MeasureSpec, parts: readonly ListPart[], runs: Rows): Flat {
+  const { kernels } = arena.runtime;
+  const { options, dropsRepeats } = spec;
+  const all = parts[0].map((first, index) =>
+    concatenate(
+      arena,
+      parts.map((part) => part[index]),
+      first.type,
+    ),
+  );
   const order = (options?.order ?? []).map(
     ({ descending, nullsFirst }, index): OrderKey => ({ index: index + 2, descending, nullsFirst }),
   );
-  const isByValue = dropsRepeats || kind === "mode" || (kind.startsWith("percentile") && kind !== "percentile_cont");
   let columns = all;
-  let rows = sortedRows(arena, isByValue ? [GROUP, VALUE, ...order] : [GROUP, ...order], columns, all[0].length);
+  let rows = sortedRows(
+    arena,
+    isSortedByValue(spec) ? [GROUP, VALUE, ...order] : [GROUP, ...order],
+    columns,
+    all[0].length,
+  );
   if (dropsRepeats) {
     const keys = sortKeysAt(arena, [GROUP, VALUE], (index) => all[index]);
-    rows = { ...rows, count: arena.runtime.kernels.dropRepeatedRows(keys, rows.address, rows.count) };
+    rows = { ...rows, count: kernels.dropRepeatedRows(keys, rows.address, rows.count) };
     if (order.length > 0) {
       columns = all.map((column) => takeFlat(arena, column, rows));
       rows = sortedRows(arena, [GROUP, ...order], columns, rows.count);
     }
   }
-  return columns.slice(0, 2).map((column) => takeFlat(arena, column, rows));
+  kernels.measureRuns(takeFlat(arena, columns[0], rows).data, rows.count, runs.address);
+  kernels.layOutRuns(runs.address, runs.count, true);
+  return takeFlat(arena, columns[1], rows);
 }
 
 /** The results of the given groups, out of `groupCount`. */
@@ -53,17 +92,10 @@ export function finishLists(
   const { type } = spec;
   if (parts.every(([{ length }]) => length === 0)) return flatten(arena, allNull(arena, type, groups.count));
   return arena.withScratch((scratch) => {
-    const all = parts[0].map((first, index) =>
-      concatenate(
-        scratch,
-        parts.map((part) => part[index]),
-        first.type,
-      ),
-    );
-    const [rowGroups, values] = arranged(scratch, spec, all);
-    const runs = scratch.allocateZeroed(groupCount * 8);
-    arena.runtime.kernels.findGroupRuns(rowGroups.data, rowGroups.length, runs);
-    return reduceRuns(arena, scratch, spec, values, { ...groups, address: gathered(scratch, 8, runs, groups) });
+    const runs = { address: scratch.allocateZeroed(groupCount * 8), count: groupCount };
+    const needsSort = isSortedByValue(spec) || spec.options?.order?.length;
+    const values = needsSort ? sortedByGroup(scratch, spec, parts, runs) : gatheredByGroup(scratch, parts, runs);
+    return reduceRuns(arena, scratch, spec, values, { ...groups, address: gathered(scratch, 8, runs.address, groups) });
   });
 }
 

@@ -96,7 +96,8 @@ export function compileMeasure(
     const vector = evaluate?.(batch);
     return (lanes, rows) => {
       accumulator.update(lanes, rows, vector);
-      return kind === "sum" && vector?.form === "flat" && !vector.valid ? MET_EVERY_GROUP : undefined;
+      const held = vector?.form === "coded" ? vector.dictionary : vector;
+      return kind === "sum" && held?.form === "flat" && !held.valid ? MET_EVERY_GROUP : undefined;
     };
   };
 }

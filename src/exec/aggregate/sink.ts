@@ -4,7 +4,7 @@ import { Arena } from "../../core/arena.js";
 import { layoutOf, type SqlType } from "../../core/types.js";
 import type { Address } from "../../core/vector.js";
 import { asMostOfWhole, type Batch, narrowToRows, unlessValueError } from "../../expr/batch.js";
-import type { Expr } from "../../expr/expression.js";
+import { type Expr, isCheap } from "../../expr/expression.js";
 import { countSet } from "../../expr/masks.js";
 import { sequence } from "../../expr/vectors.js";
 import type { AggregateKind, AggregateOptions } from "../../functions/definition.js";
@@ -63,17 +63,6 @@ export function emptyState(arena: Arena, spec: AggregateSpec): AggregateState {
 /** So many rows of a batch are tried first, when few groups are wanted. */
 const FIRST_ROWS = 1024;
 
-function isStored(expr: Expr): boolean {
-  return (expr.kind === "cast" ? expr.args[0] : expr).kind === "column";
-}
-
-/** Stored, or worked out from numbers and times alone. */
-function isCheap(expr: Expr): boolean {
-  const isWord = (part: Expr): boolean =>
-    part.kind === "literal" || (layoutOf(part.type) <= Layout.Float64 && isCheap(part));
-  return isStored(expr) || (expr.kind === "call" && layoutOf(expr.type) <= Layout.Float64 && expr.args.every(isWord));
-}
-
 export class AggregateSink implements Sink {
   readonly state: AggregateState;
   readonly #arena: Arena;
@@ -101,7 +90,7 @@ export class AggregateSink implements Sink {
     this.#takesMasks =
       keys.length > 0 &&
       keys.every(({ expr }) => isCheap(expr)) &&
-      inputs.every((input) => isStored(input) && layoutOf(input.type) !== Layout.Int128);
+      inputs.every((input) => isCheap(input) && layoutOf(input.type) !== Layout.Int128);
   }
 
   consume(batch: Batch): true | undefined {
