@@ -87,6 +87,7 @@ export class Load {
       try {
         return await this.#attempt(request, name);
       } catch (error) {
+        if (!request.execution.hasWritten) checkNotTransferred(this.source);
         if (!(error instanceof VarietalError)) throw error;
         if (error.code === "TABLE_CHANGED" && this.canRepeat && attempt < MAX_ATTEMPTS) continue;
         const isSkippable =
@@ -123,7 +124,8 @@ export class Load {
           separator: reading.csv?.multiValueDelimiter,
           requirement: replaceWhere === undefined ? undefined : { sql: replaceWhere, reason: OUTSIDE_RANGE },
           skips: (reason) => reading.badRecords === "skip" && reason !== OUTSIDE_RANGE,
-          async check(hasRows, rejects) {
+          check: async (hasRows, rejects) => {
+            checkNotTransferred(this.source);
             if (!replaced || hasRows) return;
             const [first] = [...(await table.rejected()).records, ...(rejects?.records ?? [])];
             if (first) throw nothingToReplaceWith(first);
@@ -139,6 +141,17 @@ export class Load {
     } finally {
       await table.close();
     }
+  }
+}
+
+/** Bytes are read where they lie, and once their buffer has gone to another thread they would seem to end early. */
+function checkNotTransferred(source: LoadSource): void {
+  const buffer = ArrayBuffer.isView(source) ? source.buffer : source;
+  try {
+    if (buffer instanceof ArrayBuffer) buffer.slice(0, 0);
+  } catch (cause) {
+    const hint = "Wait for the load to end, or give it a copy.";
+    throw new VarietalError("FILE_CHANGED", "The buffer to load has been transferred", { hint, cause });
   }
 }
 
