@@ -22,7 +22,7 @@ test.each([
 const HUGE = "x".repeat(24 << 20);
 
 test.each<[string, (db: Database) => Promise<Uint8Array> | Uint8Array]>([
-  ["t.arrows", async (db) => (await db.query("SELECT repeat('x', 1000000) AS a FROM generate_series(1, 24)")).toIpc()],
+  ["t.arrows", async (db) => (await db.query("SELECT ? AS a", [HUGE])).toIpc()],
   ["t.avro", () => avroFile("string", [HUGE], "deflate")],
   ["t.parquet", () => parquet({ columnData: [{ name: "a", type: "STRING", data: [HUGE] }], statistics: false })],
 ])("refuses a part of %s that is larger than the memory", async (name, make) => {
