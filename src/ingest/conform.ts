@@ -1,31 +1,25 @@
 // Turns records into a table's rows. It only builds a plan, so it is cheap, and the work is done in kernels.
-import { strategyOf } from "../catalog/key-rules.js";
-import type { ColumnDefinition, TableDefinition } from "../catalog/table-definition.js";
+import type { TableDefinition } from "../catalog/table-definition.js";
 import type { Arena } from "../core/arena.js";
 import { VarietalError } from "../core/errors.js";
-import { BOOLEAN, isDynamic, JSON_TYPE, type SqlType, sameType, typeName, VARCHAR, VARIANT } from "../core/types.js";
+import { BOOLEAN, JSON_TYPE, typeName, VARIANT } from "../core/types.js";
 import { cast, toBoolean } from "../expr/coerce.js";
 import { call, column, type Expr, logical, path, summarize } from "../expr/expression.js";
 import { FALSE, isNullLiteral, literal, TRUE } from "../expr/literals.js";
-import { holdsAll, isNested } from "../expr/type-rules.js";
 import { isNull } from "../functions/comparison.js";
-import { type FitRules, fit } from "../functions/records/fit.js";
-import { parseJson } from "../functions/variant.js";
 import { bindExpressionText, bindingIn } from "../plan/bind-text.js";
 import { constantFolder } from "../plan/fold.js";
 import { bindOverRow, generatedValue } from "../plan/generated-columns.js";
 import { ColumnIds, ONE_ROW, type Plan } from "../plan/plan.js";
 import type { NamedExpr } from "../plan/scope.js";
 import { DOCUMENT_COLUMN } from "../segment/segment.js";
-import { choice, firstPresent, hasVariantType, isPresent, RecordFields, Steps } from "./record-fields.js";
+import { checkColumn, defaultValue, fitColumn, settingsOf, type TextOptions } from "./fit-column.js";
+import { type Check, firstProblem, guarded, type Problem, printed } from "./record-checks.js";
+import { choice, firstPresent, isPresent, RecordFields, Steps } from "./record-fields.js";
 import { rolledUp } from "./roll-up.js";
 import { comparisonsOf } from "./upsert/key-values.js";
 
-export interface ConformOptions {
-  /** Whether the source is CSV, whose text may spell JSON or a list. */
-  readonly isText?: boolean;
-  /** What parts the values of a list in such text. For a table made from Pinot's schema it is `;` by default. */
-  readonly separator?: string;
+export interface ConformOptions extends TextOptions {
   /** What every row must meet, as SQL over the table's columns, and the reason to give for one that does not. */
   readonly requirement?: { readonly sql: string; readonly reason: string };
 }
@@ -34,25 +28,14 @@ export interface ConformOptions {
 export interface Conformed extends Plan {
   /** What `_doc` would hold, if the table has none yet and must gain it once this is not NULL. */
   readonly others?: Expr;
-  /** Absent if every record fits. All three are text, and NULL in the rows that do. */
-  readonly problem?: {
-    readonly reason: Expr;
-    /** The value at fault, to follow the reason. */
-    readonly detail: Expr;
-    readonly record: Expr;
-  };
+  /** Absent if every record fits. */
+  readonly problem?: Problem;
 }
 
 interface Context {
   readonly arena: Arena;
   /** Those that the source's plan was made with. */
   readonly ids: ColumnIds;
-}
-
-interface Check {
-  readonly fails: Expr;
-  readonly reason: string;
-  readonly detail?: Expr;
 }
 
 /** The source's outputs are a record's fields by name, and one called `_doc` holds more of them. */
@@ -148,19 +131,6 @@ function withoutGenerated({ arena }: Context, { outputs }: Plan, { columns }: Ta
   });
 }
 
-function printed(value: Expr): Expr {
-  return call("to_json_string", VARCHAR, [cast(value, VARIANT)]);
-}
-
-/** A column that holds the value, and is NULL with a problem in the rows where computing it fails. */
-function guarded(steps: Steps, value: Expr, reason: string, checks: Check[]): Expr {
-  if (!("args" in value)) return value;
-  const [result] = steps.compute([call("unless_failing", value.type, [value])]);
-  const [detail] = steps.compute([choice(VARCHAR, [[isNull(result), call("failure_of", VARCHAR, [value])]])]);
-  checks.push({ fails: isPresent(detail), reason: `${reason}: `, detail });
-  return result;
-}
-
 /** Gives each name the record's own value, or else that of its transform. Transforms may use each other. */
 function transformer(
   arena: Arena,
@@ -204,75 +174,4 @@ function transformer(
 
 function uses(expr: Expr, field: Expr): boolean {
   return field.kind === "column" && summarize(expr).columns.includes(field.id);
-}
-
-function settingsOf({ name }: ColumnDefinition, { ingestion }: TableDefinition) {
-  return ingestion.columns?.find(({ column }) => column === name);
-}
-
-/** The value in the column's type, or NULL if it does not fit. */
-function fitColumn(target: ColumnDefinition, value: Expr, definition: TableDefinition, options: ConformOptions): Expr {
-  const { type } = target;
-  const { fromPinot: isPinot } = definition.ingestion;
-  const { maxLength, whenTooLong } = settingsOf(target, definition) ?? {};
-  const isText = value.type.kind === "VARCHAR";
-  if (isNullLiteral(value)) return literal(type, null);
-  if (isDynamic(type)) {
-    const held = cast(value, type);
-    const parsesText = options.isText || type.kind === "JSON";
-    if (isText && parsesText) return firstPresent([cast(parseJson(value), type), held]);
-    if (!(isPinot && parsesText && isDynamic(value.type))) return held;
-    return choice(type, [[hasVariantType(value, "String"), firstPresent([cast(parseJson(value), type), held])]], held);
-  }
-  const keepsAll = sameType(value.type, type) || holdsAll(type, value.type);
-  if (keepsAll && !maxLength) return cast(value, type, "strict");
-  const rules: FitRules = { isPinot, maxLength, cutsText: whenTooLong === "cut" };
-  if (!(isText && isNested(type))) return fit(value, type, rules);
-  const separator = options.isText ? (options.separator ?? (isPinot ? ";" : undefined)) : undefined;
-  const asJson = options.isText || !isPinot ? [fit(parseJson(value), type, { ...rules, isPinot: false })] : [];
-  return firstPresent([...asJson, fit(value, type, { ...rules, separator })]);
-}
-
-/** Notes what can be wrong with a fitted value, and puts the column's default in place of NULL. */
-function checkColumn(
-  target: ColumnDefinition,
-  value: Expr,
-  fitted: Expr,
-  definition: TableDefinition,
-  checks: Check[],
-): Expr {
-  const { name, type } = target;
-  const { maxLength, whenTooLong } = settingsOf(target, definition) ?? {};
-  const isSure = isDynamic(type) || isNullLiteral(value) || fitted === value || holdsAll(type, value.type);
-  if (!isSure && whenTooLong !== "nullValue") {
-    const given = isDynamic(value.type) ? path(value, [], false) : value;
-    const limit = maxLength && whenTooLong !== "cut" ? ` of length ${maxLength} at most` : "";
-    checks.push({
-      fails: logical("and", [isNull(fitted), isPresent(given)]),
-      reason: `Column ${name} is ${typeName(type)}${limit}, which cannot hold `,
-      detail: printed(value),
-    });
-  }
-  return strategyOf(definition, target) && target.isNullable ? fitted : withDefault(target, fitted, definition);
-}
-
-export function withDefault(target: ColumnDefinition, value: Expr, definition: TableDefinition): Expr {
-  const nullValue = settingsOf(target, definition)?.nullValue;
-  return nullValue === undefined ? value : firstPresent([value, defaultValue(nullValue, target.type)]);
-}
-
-function defaultValue(text: string, type: SqlType): Expr {
-  const value = literal(VARCHAR, text);
-  if (isDynamic(type)) return firstPresent([cast(parseJson(value), type), cast(value, type)]);
-  const number = type.kind === "ARRAY" ? type.element : type;
-  const isInfinite = /^[+-]?Infinity$/.test(text) && (number.kind === "FLOAT" || number.kind === "DOUBLE");
-  return fit(isInfinite ? literal(number, text) : value, type, { isPinot: true });
-}
-
-function firstProblem(steps: Steps, checks: readonly Check[], record: Expr): Conformed["problem"] {
-  const reasons = checks.map(({ fails, reason }) => [fails, literal(VARCHAR, reason)] as const);
-  const details = checks.map(({ fails, detail = literal(VARCHAR, "") }) => [fails, detail] as const);
-  const [reason] = steps.compute([choice(VARCHAR, reasons)]);
-  const whereFailing = (text: Expr): Expr => choice(VARCHAR, [[isPresent(reason), text]]);
-  return { reason, detail: whereFailing(choice(VARCHAR, details)), record: whereFailing(printed(record)) };
 }

@@ -14,7 +14,7 @@ import { deleteEach, deleteQuietly, listTree, olderThan, replaceFile } from "../
 import { childOf } from "../storage/storage.js";
 import { commit, ORPHANS_BEFORE } from "./commit.js";
 
-export const DEFAULT_GRACE_MS = 3_600_000;
+const DEFAULT_GRACE_MS = 3_600_000;
 /** How long a writer has from finishing a file to committing it. */
 export const ORPHAN_GRACE_MS = 86_400_000;
 /** In memory, history is kept while it is no longer than this, and its files take no more than this share of the limit. */

@@ -9,10 +9,9 @@ import { Execution } from "../exec/execution.js";
 import { untilCancelled } from "../storage/concurrency.js";
 import { unlessMissing } from "../storage/failures.js";
 import { MemoryWarehouse } from "../storage/memory-warehouse.js";
-import { nextSets, planCompaction, rewriteSegments, sizeOf } from "./compaction.js";
+import { type CompactionEffort, compactTable } from "./compact-table.js";
 import { endTable, finishDrop } from "./drop-table.js";
 import { expireSnapshots, ORPHAN_GRACE_MS, removeOrphans } from "./expiry.js";
-import { lackingHotPaths } from "./hot-paths.js";
 import { repairIndexes, verifyIndexes } from "./indexes/refresh.js";
 import { expireLog } from "./realtime/log-expiry.js";
 import { seal } from "./realtime/seal.js";
@@ -26,14 +25,8 @@ const ROUND_SHARE = 1 / 8;
 const ROUND_SNAPSHOTS = 256;
 /** The round that `close` waits for reads at most this much. */
 const CLOSING_BYTES = 4 << 20;
-/** Two processes that optimise one table must not go on rewriting each other's files. */
-const MAX_TAKEOVERS = 4;
 
-interface Effort {
-  /** Whether to rewrite all that could be better, and not only what repays it. */
-  readonly isThorough?: boolean;
-  /** Of segments to rewrite. Without it, the work goes on until none is due. */
-  readonly maxBytes?: number;
+interface Effort extends CompactionEffort {
   /** Whether `close` waits for it. */
   readonly isLast?: boolean;
 }
@@ -201,7 +194,7 @@ export class Maintenance {
     await expireLog(execution, state);
     if (maxBytes !== 0) {
       await dropExpiredSegments(execution, state);
-      await compact(execution, state, effort);
+      await compactTable(execution, state, effort);
       // Segments that were written again may only now have their times.
       await dropExpiredSegments(execution, state);
     }
@@ -218,43 +211,6 @@ export class Maintenance {
     if (maxBytes === undefined || (maxBytes > CLOSING_BYTES && Date.now() - lastSweptMs > ORPHAN_GRACE_MS)) {
       this.#sweptAtMs.set(table, Date.now());
       await unlessMissing(removeOrphans(execution, await table.successorOf(state, signal)));
-    }
-  }
-}
-
-/** A set that another writer changes meanwhile is planned and written again. */
-async function compact(
-  execution: Execution,
-  state: TableState,
-  { isThorough = false, maxBytes }: Effort,
-): Promise<void> {
-  const { table } = state;
-  let room = maxBytes ?? Number.POSITIVE_INFINITY;
-  // What has been written or has arrived since the start is left for the next time, so the work has an end.
-  let wanted = new Set((await state.segments(execution)).map(({ name }) => name));
-  const written = new Set<string>();
-  const outdated = isThorough ? await lackingHotPaths(execution, state) : undefined;
-  for (let takeovers = 0; ; ) {
-    const current = await table.successorOf(state, execution.signal);
-    const release = table.hold(current);
-    try {
-      const all = await current.segments(execution);
-      let segments = all.filter(({ name }) => wanted.has(name));
-      // Another compaction has moved some of the rows, perhaps less thoroughly.
-      if (segments.length < wanted.size && takeovers++ < MAX_TAKEOVERS) {
-        segments = all.filter(({ name, facts }) => facts.sequence < state.nextSnapshotId && !written.has(name));
-        wanted = new Set(segments.map(({ name }) => name));
-      }
-      const sets = planCompaction(execution, current, segments, isThorough, outdated);
-      const chosen = nextSets(sets, room);
-      if (chosen.length === 0) return;
-      room -= sizeOf(chosen.flat());
-      for (const { removed, added } of await rewriteSegments(execution, current, chosen)) {
-        for (const { name } of added) written.add(name);
-        for (const { name } of removed) wanted.delete(name);
-      }
-    } finally {
-      release();
     }
   }
 }

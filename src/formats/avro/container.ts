@@ -16,7 +16,7 @@ export interface AvroHeader {
   readonly length: number;
 }
 
-export function isAvro(head: Uint8Array): boolean {
+function isAvro(head: Uint8Array): boolean {
   return MAGIC.every((byte, index) => head[index] === byte);
 }
 

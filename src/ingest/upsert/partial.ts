@@ -14,7 +14,7 @@ import { generatedValue } from "../../plan/generated-columns.js";
 import type { NamedExpr } from "../../plan/scope.js";
 import { foldColumn } from "../../segment/paimon/fold-records.js";
 import { FoldFunction, FoldStep } from "../../segment/paimon/merge-abi.js";
-import { withDefault } from "../conform.js";
+import { withDefault } from "../fit-column.js";
 import { computeOver } from "../row-values.js";
 import type { KeyIndex } from "./key-index.js";
 import { rowsAt } from "./rows-at.js";

@@ -6,10 +6,10 @@ import type { LiveState } from "../../catalog/log-state.js";
 import type { Masks } from "../../catalog/masked-scan.js";
 import type { OwnTable } from "../../catalog/own-table.js";
 import type { TableState } from "../../catalog/table-state.js";
-import { hasCode } from "../../core/errors.js";
 import { NULL } from "../../core/types.js";
 import { flat } from "../../core/vector.js";
 import type { Execution } from "../../exec/execution.js";
+import { isOutOfMemory } from "../../exec/spill/disk.js";
 import type { PackedRows } from "../../formats/log/part.js";
 import type { CacheIds } from "../../segment/cache-ids.js";
 import { ColumnCache } from "../../segment/column-cache.js";
@@ -37,11 +37,7 @@ export function keysOf({ table }: TableState): TableKeys {
   return keys;
 }
 
-function isOutOfMemory(error: unknown): boolean {
-  return hasCode(error, "MEMORY_LIMIT");
-}
-
-export class TableKeys {
+class TableKeys {
   #resident: Resident | undefined;
   #turn: Promise<unknown> = Promise.resolve();
   readonly #masks = new WeakMap<LiveState, Masks>();
