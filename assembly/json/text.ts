@@ -20,6 +20,7 @@ export const enum Char {
   OpenArray = 0x5b,
   Backslash = 0x5c,
   CloseArray = 0x5d,
+  Exponent = 0x65,
   OpenObject = 0x7b,
   CloseObject = 0x7d,
 }

@@ -44,14 +44,14 @@ function holds(at: usize, end: usize, byte: u32): bool {
 /** A bit 7 in each byte that is no digit, of bytes whose digits are 0 to 9. */
 // @ts-ignore: decorator
 @inline
-function nonDigits(bytes: u64): u64 {
+export function nonDigits(bytes: u64): u64 {
   return (bytes | (bytes + 0x7676767676767676)) & 0x8080808080808080;
 }
 
 /** The number that the first 1 to 8 of such bytes spell. */
 // @ts-ignore: decorator
 @inline
-function valueOfDigits(bytes: u64, count: u32): u64 {
+export function valueOfDigits(bytes: u64, count: u32): u64 {
   const digits = bytes << (64 - (count << 3));
   const pairs = ((digits * (1 + (10 << 8))) >> 8) & 0x00ff00ff00ff00ff;
   const quads = ((pairs * (1 + (100 << 16))) >> 16) & 0x0000ffff0000ffff;

@@ -41,14 +41,15 @@ export function variantsFromTape(scratch: usize, address: usize, at: usize, end:
         builder.addBinary(at + 4, word);
         at += 4 + word;
         break;
-      case TapeMark.Whole:
-        builder.addInt(<i64>load<f64>(at));
+      case TapeMark.Number: {
+        const bits = load<u64>(at);
+        const value = load<f64>(at);
+        // A safe integer, but for -0.
+        if (abs(value) < 9007199254740992.0 && reinterpret<u64>(<f64>(<i64>value)) == bits) builder.addInt(<i64>value);
+        else builder.addPrimitive(Primitive.Double, bits);
         at += 8;
         break;
-      case TapeMark.Double:
-        builder.addDouble(load<f64>(at));
-        at += 8;
-        break;
+      }
       case TapeMark.Instant:
         builder.addPrimitive(Primitive.TimestampUtc, <i64>load<f64>(at) * 1000);
         at += 8;

@@ -1,5 +1,6 @@
 // The least and greatest of some PLAIN values, in the order that Parquet defines for their type.
 import { Stored } from "../../src/formats/parquet-writer/abi";
+import { arenaAllocateZeroed } from "../core/arena";
 import { compareBytes } from "../core/bytes";
 import { bytesPrefix } from "../variant/keys";
 import { SIGN_BIT } from "../vector/slot";
@@ -50,7 +51,26 @@ export class Bounds {
     }
   }
 
+  /** Takes 64-bit values that lie one after another. */
+  includeWords(stored: Stored, at: usize, end: usize): void {
+    const flips: u64 = stored == Stored.Double ? ~SIGN_BIT : 0;
+    while (at < end) {
+      this.include(stored, at);
+      const least = this.leastWord ^ SIGN_BIT;
+      const range = this.greatestWord - this.leastWord;
+      do at += 8;
+      while (at < end && (load<u64>(at) ^ (<u64>(load<i64>(at) >> 63) & flips)) - least <= range);
+    }
+  }
+
   includeBounds(stored: Stored, other: Bounds): void {
     for (let side = 0; other.least && side < 2; side++) this.include(stored, side ? other.greatest : other.least);
   }
+}
+
+/** Takes a list of values' addresses, some of which may be 0. Returns where those of the least and the greatest lie. */
+export function boundsAmong(arena: usize, stored: Stored, values: usize, count: u32): usize {
+  const bounds = changetype<Bounds>(arenaAllocateZeroed(arena, offsetof<Bounds>()));
+  for (; count; count--, values += 4) if (load<usize>(values)) bounds.include(stored, load<usize>(values));
+  return changetype<usize>(bounds);
 }

@@ -4,7 +4,23 @@ import { arenaAllocateZeroed } from "../core/arena";
 import { Buffer } from "../core/buffer";
 import { hashWord } from "../core/bytes";
 import { hashOf, KeyTable } from "../variant/keys";
-import { decimalScale, entryCount, entryValue, fieldId, isDecimalType, keyLength, keyStart, Primitive, typeOf, variantSlot } from "../variant/layout";
+import {
+  dataStart,
+  decimalScale,
+  entryCount,
+  entryValue,
+  fieldId,
+  idsStart,
+  isDecimalType,
+  isIntType,
+  keyLength,
+  keyStart,
+  loadUnsigned,
+  offsetWidth,
+  Primitive,
+  typeOf,
+  variantSlot,
+} from "../variant/layout";
 import { shreddedKind } from "./kinds";
 
 const TABLE_BITS: u32 = 15;
@@ -52,18 +68,36 @@ class Census {
     increment(this.word(path, CensusWord.Count));
     increment(this.word(path, CensusWord.Kinds + kind));
     if (kind < Primitive.Object || depth == MAX_PATH_DEPTH) return;
-    for (let i: u32 = 0, count = entryCount(value); i < count; i++) {
-      let child: u32;
-      if (kind == Primitive.Array) child = this.childOf(path, 0, 0);
-      else {
-        const id = fieldId(value, i);
-        const text = keyStart(metadata, id);
-        const length = keyLength(metadata, id);
-        // Keys that never repeat must not pile up in the table.
-        const key = this.hasRoom(path) ? this.keys.internAt(id, text, length) : this.keys.find(text, length, hashOf(text, length));
-        child = key ? this.childOf(path, key.text, length) : 0;
-      }
+    const count = entryCount(value);
+    if (kind == Primitive.Array) return this.countElements(count ? this.childOf(path, 0, 0) : 0, value, metadata, depth + 1);
+    for (let i: u32 = 0; i < count; i++) {
+      const id = fieldId(value, i);
+      const text = keyStart(metadata, id);
+      const length = keyLength(metadata, id);
+      // Keys that never repeat must not pile up in the table.
+      const key = this.hasRoom(path) ? this.keys.internAt(id, text, length) : this.keys.find(text, length, hashOf(text, length));
+      const child = key ? this.childOf(path, key.text, length) : 0;
       if (child) this.count(child, entryValue(value, i), metadata, depth + 1);
+    }
+  }
+
+  /** A run of numbers of one kind, as in a vector, is counted at once. */
+  private countElements(path: u32, array: usize, metadata: usize, depth: u32): void {
+    const width = offsetWidth(array);
+    const data = dataStart(array);
+    for (let at = idsStart(array), end = at + entryCount(array) * width; path && at < end; ) {
+      const value = data + loadUnsigned(at, width);
+      this.count(path, value, metadata, depth);
+      const type = typeOf(value);
+      let more: u32 = 0;
+      at += width;
+      if (type != Primitive.Double && !isIntType(type)) continue;
+      for (; at < end; at += width, more++) {
+        const next = typeOf(data + loadUnsigned(at, width));
+        if (type == Primitive.Double ? next != type : !isIntType(next)) break;
+      }
+      increment(this.word(path, CensusWord.Count), more);
+      increment(this.word(path, CensusWord.Kinds + shreddedKind(value, 0)), more);
     }
   }
 
@@ -87,8 +121,8 @@ class Census {
 
 // @ts-ignore: decorator
 @inline
-function increment(at: usize): void {
-  store<u32>(at, load<u32>(at) + 1);
+function increment(at: usize, by: u32 = 1): void {
+  store<u32>(at, load<u32>(at) + by);
 }
 
 export function censusCreate(arena: usize): usize {

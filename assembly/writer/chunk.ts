@@ -1,5 +1,5 @@
 // Encodes a column chunk: version 1 pages, compressed, each with its header and checksum. Every page starts a row.
-import { PageWord, Stored } from "../../src/formats/parquet-writer/abi";
+import { Coding, PageWord, Stored } from "../../src/formats/parquet-writer/abi";
 import { arenaAllocateZeroed, bytesFor } from "../core/arena";
 import { Buffer } from "../core/buffer";
 import { crc32Of } from "../parquet/crc32";
@@ -155,7 +155,11 @@ class ChunkEncoder {
     while (count) {
       const span = changetype<Span>(this.next);
       let at = span.start;
-      for (const end = span.end; count && at < end; count--, at += plainSize(width, at)) bounds.include(stored, at);
+      if (stored == Stored.Double || stored == Stored.Int64) {
+        const taken = min(count, <u32>(span.end - at) >> 3);
+        count -= taken;
+        bounds.includeWords(stored, span.start, (at += taken << 3));
+      } else for (const end = span.end; count && at < end; count--, at += plainSize(width, at)) bounds.include(stored, at);
       plain.append(span.start, at - span.start);
       span.start = at;
       if (at == span.end) this.next += SPAN_BYTES;
@@ -164,16 +168,17 @@ class ChunkEncoder {
   }
 }
 
-/** `runs` are as in stretch.ts. The dictionary page, if there is one, is written at once. */
-export function chunkEncoderCreate(arena: usize, runs: usize, runCount: u32): usize {
+/** `runs` are as in stretch.ts. The dictionary page, if there is one, is written at once. May return 0 for `Coding.DictionaryOnly`. */
+export function chunkEncoderCreate(arena: usize, runs: usize, runCount: u32, coding: Coding): usize {
   const stretch = Stretch.create(arena, runs, runCount);
-  const dictionary = ChunkDictionary.build(arena, stretch);
+  const dictionary = coding != Coding.Plain ? ChunkDictionary.build(arena, stretch) : null;
+  if (!dictionary && coding == Coding.DictionaryOnly) return 0;
   const encoder = changetype<ChunkEncoder>(arenaAllocateZeroed(arena, offsetof<ChunkEncoder>() + (<usize>PageWord.Count << 2)));
   encoder.stretch = stretch;
   encoder.dictionary = dictionary;
   encoder.body = Buffer.create(arena);
   encoder.compressed = Buffer.create(arena);
-  encoder.out = Buffer.create(arena, dictionary ? 256 : <usize>(stretch.valueBytes >> 2) + 256);
+  encoder.out = Buffer.create(arena, dictionary ? 256 : <usize>(stretch.valueBytes >> 1) + 256);
   encoder.pageBounds = changetype<Bounds>(arenaAllocateZeroed(arena, offsetof<Bounds>()));
   encoder.chunkBounds = changetype<Bounds>(arenaAllocateZeroed(arena, offsetof<Bounds>()));
   encoder.rowsLeft = stretch.rowCount;

@@ -7,3 +7,4 @@ export { raiseLevels, spreadListLevels } from "./levels";
 export { listSpreadNames, printJsonLines, rowFieldsCreate } from "./row-fields";
 export { shredderAddNode, shredderAddRows, shredderCreate } from "./shredder";
 export { boundIntegers, endOfEqualIntegers } from "./times";
+export { boundsAmong } from "./bounds";

@@ -14,6 +14,7 @@ import {
   idsStart,
   idWidth,
   intValue,
+  isIntType,
   loadUnsigned,
   offsetWidth,
   Primitive,
@@ -31,6 +32,12 @@ class Item {
   slot: u32;
   value: usize;
   metadata: usize;
+
+  @inline set(slot: u32, value: usize, metadata: usize): void {
+    this.slot = slot;
+    this.value = value;
+    this.metadata = metadata;
+  }
 }
 
 /** A `value` and `typed_value` pair. */
@@ -53,10 +60,7 @@ class Node {
   repetitions: Buffer;
 
   @inline addItem(slot: u32, value: usize, metadata: usize): void {
-    const item = changetype<Item>(this.items.extend(offsetof<Item>()));
-    item.slot = slot;
-    item.value = value;
-    item.metadata = metadata;
+    changetype<Item>(this.items.extend(offsetof<Item>())).set(slot, value, metadata);
   }
 }
 
@@ -102,7 +106,9 @@ class Shredder {
   private shredScalars(node: Node, valueLevels: usize, typedLevels: usize): void {
     const kind = node.kind;
     const typed = node.typed;
+    const isNumeric = kind == Primitive.Double || kind == Primitive.Int64;
     for (let at = node.items.start, end = at + node.items.length; at < end; at += offsetof<Item>()) {
+      if (isNumeric && (at = takeNumbers(typed, kind, typedLevels, at, end)) == end) break;
       const item = changetype<Item>(at);
       const value = item.value;
       if (!typedLevels || shreddedKind(value, node.scale) != kind) {
@@ -183,7 +189,11 @@ class Shredder {
           const width = offsetWidth(item.value);
           const offsets = idsStart(item.value);
           const data = dataStart(item.value);
-          for (let i: u32 = 0; i < length; i++) element.addItem(first + i, data + loadUnsigned(offsets + i * width, width), item.metadata);
+          const metadata = item.metadata;
+          let to = element.items.extend(bytesFor(length, offsetof<Item>()));
+          for (let i: u32 = 0; i < length; i++, to += offsetof<Item>()) {
+            changetype<Item>(to).set(first + i, data + loadUnsigned(offsets + i * width, width), metadata);
+          }
         }
       }
       pushLevels(ownDefinitions, definition, max<u32>(length, 1));
@@ -192,6 +202,22 @@ class Shredder {
     }
     this.shred(element, ownDefinitions.start, ownRepetitions.start, <u32>ownDefinitions.length);
   }
+}
+
+/** Moves items to a leaf of doubles or of ints, while they are of its kind and it has room. Returns the next. */
+function takeNumbers(typed: Leaf, kind: Primitive, levels: usize, at: usize, end: usize): usize {
+  const values = typed.values;
+  const present = typed.maxDefinition;
+  let to = values.start + values.length;
+  const toEnd = values.start + (values.capacity & ~7);
+  for (; at < end && to < toEnd; at += offsetof<Item>(), to += 8) {
+    const value = changetype<Item>(at).value;
+    if (kind == Primitive.Double ? load<u8>(value) != Primitive.Double << 2 : !isIntType(typeOf(value))) break;
+    store<i64>(to, kind == Primitive.Double ? load<i64>(value, 1) : intValue(value));
+    store<u8>(levels + changetype<Item>(at).slot, present);
+  }
+  values.length = to - values.start;
+  return at;
 }
 
 // @ts-ignore: decorator

@@ -46,8 +46,13 @@ export class Stretch {
     const stretch = changetype<Stretch>(arenaAllocateZeroed(arena, offsetof<Stretch>()));
     stretch.leaf = changetype<Run>(runs).leaf;
     stretch.width = stretch.leaf.width;
-    stretch.definitions = Buffer.create(arena);
-    stretch.repetitions = Buffer.create(arena);
+    let levelCount: usize = 0;
+    for (let i: u32 = 0; i < runCount; i++) {
+      const run = changetype<Run>(runs + (i << 4));
+      levelCount += run.leaf.maxRepetition ? run.leaf.definitions.length : run.rowCount;
+    }
+    stretch.definitions = Buffer.create(arena, levelCount);
+    stretch.repetitions = Buffer.create(arena, stretch.leaf.maxRepetition ? levelCount : 0);
     stretch.spans = Buffer.create(arena);
     stretch.picks = Buffer.create(arena);
     for (let i: u32 = 0; i < runCount; i++) stretch.add(changetype<Run>(runs + (i << 4)));

@@ -15,7 +15,8 @@ import type {
 } from "../storage/storage.js";
 
 const CHUNK_BYTES = 1 << 20;
-const MAX_READ_BYTES = 1 << 30;
+const FLUSH_BYTES = 4 << 20;
+const MAX_CALL_BYTES = 1 << 30;
 /** File times come from the kernel's tick, of at most 10 ms on Linux and 16 on Windows. */
 const CLOCK_TICK_MS = 16;
 /** Some file systems keep only whole seconds, and FAT only even ones. */
@@ -23,6 +24,7 @@ const COARSE_CLOCK_TICK_MS = 2000;
 const MISSING_CODES = new Set(["ENOENT", "ENOTDIR", "ENAMETOOLONG", "EISDIR", "ERR_INVALID_ARG_VALUE"]);
 
 const fsync = promisify(fs.fsync);
+const write = promisify(fs.write);
 
 /**
  * The machine's files; relative paths start at the working directory. Looking files up and reading ranges are
@@ -55,7 +57,7 @@ export class FileStorage implements Storage {
       const bytes = new Uint8Array(length);
       let done = 0;
       for (let count = -1; done < length && count !== 0; done += count) {
-        count = fs.readSync(descriptor, bytes, done, Math.min(length - done, MAX_READ_BYTES), offset + done);
+        count = fs.readSync(descriptor, bytes, done, Math.min(length - done, MAX_CALL_BYTES), offset + done);
       }
       checkDescriptor(path, descriptor, options.expected);
       if (done < length) throw fileChanged(path);
@@ -190,14 +192,36 @@ function followLink(path: string): fs.BigIntStats | undefined {
  * a busy database gives every few milliseconds.
  */
 async function writeDurably(path: string, bytes: Uint8Array | AsyncIterable<Uint8Array>): Promise<void> {
-  if (!ArrayBuffer.isView(bytes) || bytes.length > CHUNK_BYTES) {
-    return fs.promises.writeFile(path, bytes, { flag: "wx", flush: true });
-  }
   const descriptor = fs.openSync(path, "wx");
   try {
-    fs.writeFileSync(descriptor, bytes);
+    if (!ArrayBuffer.isView(bytes)) await writePieces(descriptor, bytes);
+    else if (bytes.length > CHUNK_BYTES) await writePieces(descriptor, [bytes]);
+    else fs.writeFileSync(descriptor, bytes);
   } finally {
     await flushAndClose(descriptor);
+  }
+}
+
+/** A piece takes one trip, and the disk works on it while later ones are computed. */
+async function writePieces(descriptor: number, pieces: AsyncIterable<Uint8Array> | Uint8Array[]): Promise<void> {
+  let flushing: Promise<void> | undefined;
+  let unflushedBytes = 0;
+  try {
+    for await (const piece of pieces) {
+      for (let at = 0; at < piece.length; ) {
+        at += (await write(descriptor, piece, at, Math.min(piece.length - at, MAX_CALL_BYTES))).bytesWritten;
+      }
+      unflushedBytes += piece.length;
+      if (flushing || unflushedBytes < FLUSH_BYTES) continue;
+      unflushedBytes = 0;
+      // One that fails stays, since the system reports a failure only once.
+      flushing = fsync(descriptor).then(() => {
+        flushing = undefined;
+      });
+      flushing.catch(() => {});
+    }
+  } finally {
+    await flushing;
   }
 }
 

@@ -19,18 +19,25 @@ function drawn(length: number, pick: (random: number, index: number) => number, 
 }
 
 const noise = (length: number) => drawn(length, (random) => random * 256);
+const letters = (length: number) => drawn(length, (random) => 97 + random * 32);
 const twice = (bytes: Uint8Array, gap = 0) => Buffer.concat([bytes, Buffer.alloc(gap), bytes]);
 
 /** With the most that each may take of its size. */
 const INPUTS: [string, Uint8Array, number][] = [
   ["text over several blocks", sampleBytes(400_000), 0.2],
   ["noise", noise(200_000), 1.001],
-  ["random letters", drawn(140_000, (random) => 97 + random * 32), 0.64],
+  ["random letters", letters(140_000), 0.64],
   ["one byte", new Uint8Array(300_000).fill(7), 0.01],
   ["high bytes, some very rare", drawn(131_072, (random) => 255 + Math.log2(random) * 3), 0.6],
   ["all bytes, most rare", drawn(90_000, (random) => random ** 9 * 256), 0.7],
   ["a match every few bytes", drawn(262_144, (random, index) => (index % 5 ? 65 + (index % 5) : random * 256)), 0.5],
   ["a block that repeats a stored one", twice(noise(131_072)), 1.001],
+  ["text after noise", Buffer.concat([noise(140_000), sampleBytes(4_000_000)]), 0.5],
+  [
+    "text between random letters",
+    Buffer.concat([0, 1, 2, 3, 4].map((at) => (at % 2 ? letters(400_000) : sampleBytes(400_000)))),
+    0.6,
+  ],
   ["a repeat beyond the window", twice(sampleBytes(3000), 1 << 20), 0.01],
 ];
 
@@ -62,8 +69,8 @@ describe.each([["zstd", checkZstd]])("%s, as other decoders read it", (_, check)
       fc.integer({ min: 1, max: 6 }),
       fc.nat(40),
     );
-    for (const [length, letters, skew, period] of fc.sample(shapes, { seed: 1, numRuns: 200 })) {
-      check(drawn(length, (random, index) => (index % 40 < period ? index % 40 : random ** skew * letters), length));
+    for (const [length, alphabet, skew, period] of fc.sample(shapes, { seed: 1, numRuns: 200 })) {
+      check(drawn(length, (random, index) => (index % 40 < period ? index % 40 : random ** skew * alphabet), length));
     }
   });
 });

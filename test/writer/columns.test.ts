@@ -151,6 +151,25 @@ describe("statistics", () => {
     if (least) expect(statistics).toMatchObject({ is_min_value_exact: false, is_max_value_exact: false });
   });
 
+  it.each([
+    [DOUBLE, (row: number) => ((row * 7919) % 3001) - 1500.5, -1500.5, 1499.5],
+    [BIGINT, (row: number) => BigInt(((row * 7919) % 3001) - 1500), -1500n, 1500n],
+    [DOUBLE, (row: number) => (row === 2000 ? Number.NaN : row), undefined, undefined],
+    [VARCHAR, (row: number) => `text ${1000 + ((row * 7919) % 3001)}`, "text 1000", "text 4000"],
+  ])("bound a chunk of %j that is encoded in pieces", async (type, make, least, greatest) => {
+    const values = [...repeated(3001, make), ...repeated(900, () => null)];
+    const { bytes, chunk, statistics } = await writeOne(type, values, { limits: { pageBytes: 1000 } });
+    expect([statistics?.null_count, statistics?.min_value, statistics?.max_value]).toEqual([900n, least, greatest]);
+    expect((await readElsewhere(bytes)).map(({ c }) => c)).toEqual(values);
+    const pages = readOffsetIndex(readerAt(bytes, chunk.offset_index_offset)).page_locations;
+    let rowCount = 0;
+    for (const { offset, first_row_index } of pages) {
+      expect(Number(first_row_index)).toBe(rowCount);
+      rowCount += deserializeTCompactProtocol(readerAt(bytes, offset)).field_5.field_1;
+    }
+    expect(rowCount).toBe(values.length);
+  });
+
   it.each([1, 10])("index each page, which has a checksum", async (run) => {
     const values = repeated(50, (row) => (row >= 20 && row <= 40 ? null : BigInt(100 - Math.floor(row / run))));
     const { bytes, chunk, metadata } = await writeOne(BIGINT, values, { limits: { pageRows: 20 } });

@@ -29,11 +29,12 @@ export class Matcher {
   literalCount: u32;
   sequences: usize;
   sequenceCount: u32;
+  /** Of the last sequence that was found. */
+  distance: u32;
   /** The caller's. */
   spare: usize;
   private start: usize;
   private maxDistance: u32;
-  private distance: u32;
   private tableBits: u32;
 
   static create(arena: usize, start: usize, length: u32, maxDistance: u32, spareBytes: usize): Matcher {
@@ -51,6 +52,12 @@ export class Matcher {
     matcher.distance = 1;
     matcher.tableBits = tableBits;
     return matcher;
+  }
+
+  /** Takes a block for literals alone, which stay where they are. */
+  @inline pass(size: u32): void {
+    this.literalCount = size;
+    this.sequenceCount = 0;
   }
 
   /** Takes the input's blocks in order. */

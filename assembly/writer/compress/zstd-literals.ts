@@ -8,6 +8,8 @@ const MAX_WEIGHT_ACCURACY: u32 = 6;
 const MAX_LISTED_WEIGHTS: u32 = 128;
 const MIN_CODED_LITERALS: u32 = 64;
 const COMPRESSED: u32 = 2;
+/** Bytes are left as they are unless coding saves one part in 2^this. */
+export const MIN_GAIN_BITS: u32 = 4;
 
 // The scratch holds the counts; each byte's weight; its code above the code's length, as a `u32`; and a table.
 const WEIGHTS: usize = COUNTS_BYTES;
@@ -84,7 +86,7 @@ function writeCoded(literals: usize, count: u32, scratch: usize, out: usize): us
     bits += length * countOf(scratch, symbol);
     store<u8>(weights + (last = symbol), longest + 1 - length);
   }
-  if (!longest || (bits >> 3) + (count >> 5) + 48 > count) return 0;
+  if (!longest || (bits >> 3) + (count >> MIN_GAIN_BITS) + 48 > count) return 0;
   for (let weight: u32 = 1, code: u32 = 0; weight <= longest; weight++, code >>= 1) {
     for (let symbol: u32 = 0; symbol <= last; symbol++) {
       if (<u32>load<u8>(weights + symbol) == weight) store<u32>(codes + (symbol << 2), (code++ << 8) | (longest + 1 - weight));

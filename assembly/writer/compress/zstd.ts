@@ -6,7 +6,7 @@ import { closeMarkedBits, highestBit, lowBits, openBits, putBits } from "./bits"
 import { tally } from "./code-lengths";
 import { FSE_TABLE_BYTES, FseTable } from "./fse";
 import { BLOCK_BYTES, Matcher, Sequence, SEQUENCE_BYTES } from "./matches";
-import { LITERALS_SCRATCH_BYTES, writeLiterals } from "./zstd-literals";
+import { LITERALS_SCRATCH_BYTES, MIN_GAIN_BITS, writeLiterals } from "./zstd-literals";
 
 const MAGIC: u32 = 0xfd2fb528;
 const WINDOW_BITS: u32 = 20;
@@ -16,6 +16,11 @@ const COMPRESSED_BLOCK: u32 = 4;
 const MIN_MATCH: u32 = 3;
 /** Lengths from here on have a symbol for each power of two. */
 const LISTED_LENGTHS: u32 = 128;
+/** Work that a block has not repaid is left out for a few more, and for longer if the next trial fails too. */
+const FIRST_REST_BLOCKS: u32 = 3;
+const MAX_REST_BLOCKS: u32 = 12;
+/** Repeats take most of a writer's time and a reader's, so they must save one part in so many over coding single bytes. */
+const MATCHING_GAIN: u64 = 6;
 
 function listSymbols(extraBits: usize, out: usize): void {
   for (let symbol: u32 = 0, length: u32 = 0; length < LISTED_LENGTHS; symbol++) {
@@ -25,9 +30,9 @@ function listSymbols(extraBits: usize, out: usize): void {
 
 /**
  * Gives each sequence its three symbols, and the values that the format codes in place of its distance and match length.
- * Of the three recent distances that a reader keeps, only the latest is used. Takes that one, and returns the next.
+ * Of the three recent distances that a reader keeps, only the latest is used.
  */
-function chooseSymbols(first: usize, end: usize, latest: u32, literals: FseTable, offsets: FseTable, matches: FseTable, lists: usize): u32 {
+function chooseSymbols(first: usize, end: usize, latest: u32, literals: FseTable, offsets: FseTable, matches: FseTable, lists: usize): void {
   listSymbols(LITERAL_LENGTH_BITS, lists);
   listSymbols(MATCH_LENGTH_BITS, lists + LISTED_LENGTHS);
   for (let at = first; at < end; at += SEQUENCE_BYTES) {
@@ -45,7 +50,6 @@ function chooseSymbols(first: usize, end: usize, latest: u32, literals: FseTable
     tally(matches.counts, match);
     tally(offsets.counts, highestBit(offset));
   }
-  return latest;
 }
 
 function writeSequences(first: usize, end: usize, literals: FseTable, offsets: FseTable, matches: FseTable): usize {
@@ -86,6 +90,23 @@ function writeTable(table: FseTable, count: u32, maxAccuracy: u32, modes: usize,
   return out;
 }
 
+/** Writes the sequences section for what `matcher` has found, and returns its end. */
+function writeMatches(matcher: Matcher, latest: u32, out: usize): usize {
+  const count = matcher.sequenceCount;
+  if (count >= 0x7f00) store<u32>(out, 255 | ((count - 0x7f00) << 8));
+  else store<u32>(out, count < 128 ? count : 128 | (count >> 8) | ((count & 255) << 8));
+  out += 1 + <u32>(count >= 128) + <u32>(count >= 0x7f00);
+  if (!count) return out;
+  const scratch = matcher.spare;
+  const literals = FseTable.cleared(scratch);
+  const offsets = FseTable.cleared(scratch + FSE_TABLE_BYTES);
+  const matches = FseTable.cleared(scratch + 2 * FSE_TABLE_BYTES);
+  const last = matcher.sequences + count * SEQUENCE_BYTES;
+  chooseSymbols(matcher.sequences, last, latest, literals, offsets, matches, scratch + 3 * FSE_TABLE_BYTES);
+  openBits(writeTable(matches, count, 9, out, writeTable(offsets, count, 8, out, writeTable(literals, count, 9, out, out + 1))));
+  return writeSequences(matcher.sequences, last, literals, offsets, matches);
+}
+
 /** Appends one frame. */
 export function appendZstd(arena: usize, start: usize, length: u32, out: Buffer): void {
   const hasWindow = length >> WINDOW_BITS != 0;
@@ -96,30 +117,31 @@ export function appendZstd(arena: usize, start: usize, length: u32, out: Buffer)
   store<u32>(header + <u32>hasWindow, length, 5);
 
   const matcher = Matcher.create(arena, start, length, 1 << WINDOW_BITS, LITERALS_SCRATCH_BYTES);
-  const scratch = matcher.spare;
   let latest: u32 = 1;
+  let restBlocks = FIRST_REST_BLOCKS;
+  let restLeft: u32 = 0;
+  let isSmaller = true;
   do {
     const size = min(length, BLOCK_BYTES);
-    matcher.findIn(start, start + size);
-    const count = matcher.sequenceCount;
+    const literals = restLeft ? start : matcher.literals;
+    if (restLeft) matcher.pass(size);
+    else matcher.findIn(start, start + size);
     // A literal takes at most 11 bits, and a sequence 80.
-    const block = out.reserve(size + (size >> 1) + count * 10 + 1024);
-    let end = writeLiterals(matcher.literals, matcher.literalCount, scratch, block + 3);
-    let next = latest;
-    if (count >= 0x7f00) store<u32>(end, 255 | ((count - 0x7f00) << 8));
-    else store<u32>(end, count < 128 ? count : 128 | (count >> 8) | ((count & 255) << 8));
-    end += 1 + <u32>(count >= 128) + <u32>(count >= 0x7f00);
-    if (count) {
-      const literals = FseTable.cleared(scratch);
-      const offsets = FseTable.cleared(scratch + FSE_TABLE_BYTES);
-      const matches = FseTable.cleared(scratch + 2 * FSE_TABLE_BYTES);
-      const last = matcher.sequences + count * SEQUENCE_BYTES;
-      next = chooseSymbols(matcher.sequences, last, latest, literals, offsets, matches, scratch + 3 * FSE_TABLE_BYTES);
-      openBits(writeTable(matches, count, 9, end, writeTable(offsets, count, 8, end, writeTable(literals, count, 9, end, end + 1))));
-      end = writeSequences(matcher.sequences, last, literals, offsets, matches);
+    const block = out.reserve(size + (size >> 1) + matcher.sequenceCount * 10 + 1024);
+    let end = block;
+    if (isSmaller || !restLeft) {
+      const literalsEnd = writeLiterals(literals, matcher.literalCount, matcher.spare, block + 3);
+      end = writeMatches(matcher, latest, literalsEnd);
+      isSmaller = end - block - 3 + (size >> MIN_GAIN_BITS) < size;
+      // The repeated bytes are taken to cost what the others do.
+      const repays = <u64>(end - block) * matcher.literalCount * MATCHING_GAIN < <u64>(literalsEnd - block) * size * (MATCHING_GAIN - 1);
+      if (!restLeft && !repays) {
+        restLeft = restBlocks + 1;
+        restBlocks = MAX_REST_BLOCKS;
+      } else if (!restLeft) restBlocks = FIRST_REST_BLOCKS;
     }
-    const isSmaller = end - block - 3 < size;
-    if (isSmaller) latest = next;
+    if (restLeft) restLeft--;
+    if (isSmaller) latest = matcher.sequenceCount ? matcher.distance : latest;
     else memory.copy(block + 3, start, size);
     const stored = isSmaller ? <u32>(end - block - 3) : size;
     store<u16>(block, (stored << 3) | (isSmaller ? COMPRESSED_BLOCK : 0) | <u32>(size == length));

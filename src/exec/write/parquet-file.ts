@@ -1,20 +1,10 @@
-// Makes row groups of fragments, has all threads encode their columns, and sends the bytes to one file.
+// Makes row groups of fragments, and sends their bytes to one file.
 import { Arena } from "../../core/arena.js";
-import { LARGEINT } from "../../core/types.js";
-import { flat } from "../../core/vector.js";
-import {
-  type Bounds,
-  type EncodedChunk,
-  type FileSchema,
-  Footer,
-  MAGIC,
-  RUN_WORDS,
-} from "../../formats/parquet-writer/index.js";
+import { type Bounds, type FileSchema, Footer, MAGIC } from "../../formats/parquet-writer/index.js";
 import type { Execution } from "../execution.js";
-import type { MemoryTask } from "../pipeline.js";
-import { type Flow, runPipeline } from "../run-pipeline.js";
 import type { FileOutput } from "./file-output.js";
 import type { WriteLimits } from "./limits.js";
+import { encodeRowGroups, type Run, rowsIn, takeRows } from "./row-groups.js";
 import type { TimedFragment } from "./sinks.js";
 
 export interface FileSummary {
@@ -24,20 +14,6 @@ export interface FileSummary {
   readonly timedCount: number;
   /** A scalar column has `bounds` for each of its chunks that holds a value. */
   readonly columns: readonly { readonly nullCount: number; readonly bounds: readonly (Bounds | undefined)[] }[];
-}
-
-interface Run {
-  readonly fragment: TimedFragment;
-  readonly firstRow: number;
-  readonly rowCount: number;
-}
-
-const rowsIn = (runs: readonly Run[]): number => runs.reduce((sum, { rowCount }) => sum + rowCount, 0);
-
-/** Tasks whose columns have the ids 0, 1 and so on. `work` is their bytes. */
-export function flowOfTasks(arena: Arena, tasks: readonly MemoryTask[], work: number): Flow {
-  const source = { kind: "memory", ids: [...tasks[0].vectors.keys()], counter: arena.allocateZeroed(8) } as const;
-  return { arena, source, steps: [], parcels: () => [{ tasks, work }] };
 }
 
 export class ParquetFileWriter {
@@ -80,20 +56,27 @@ export class ParquetFileWriter {
   async flush(isLast = false): Promise<void> {
     const groups: Run[][] = [];
     for (let rows = this.#nextGroupRows(isLast); rows > 0; rows = this.#nextGroupRows(isLast))
-      groups.push(this.#take(rows));
+      groups.push(takeRows(this.#waiting, rows));
     if (groups.length === 0) return;
     const arena = this.execution.arena.child();
-    const chunks = await this.#encode(arena, groups);
+    if (this.size === MAGIC.length) await this.output.write(MAGIC.slice());
+    const { chunks, unwritten } = await encodeRowGroups(
+      this.execution,
+      arena,
+      this.schema.plan.leaves,
+      groups,
+      this.limits,
+      (spans) => this.output.writeSpans(spans),
+    );
     for (const { fragment, firstRow, rowCount } of groups.flat()) {
       if (firstRow + rowCount === fragment.rowCount) new Arena(arena.runtime, fragment.arena).free();
     }
-    const magic = this.size === MAGIC.length ? [{ address: arena.copyIn(MAGIC), length: MAGIC.length }] : [];
     const leafCount = this.schema.plan.leaves.length;
     for (const [index, chunk] of chunks.entries()) {
       if (index % leafCount === 0) this.#footer.beginRowGroup(rowsIn(groups[index / leafCount]));
       this.#footer.addChunk(chunk);
     }
-    const written = this.output.writeSpans([...magic, ...chunks]);
+    const written = this.output.writeSpans(unwritten);
     arena.free();
     await written;
   }
@@ -125,57 +108,5 @@ export class ParquetFileWriter {
       if (rows === rowGroupRows || room <= 0) return rows > chunkRows ? rows - (rows % chunkRows) : rows;
     }
     return isLast ? rows : 0;
-  }
-
-  #take(rows: number): Run[] {
-    const runs: Run[] = [];
-    for (let left = rows; left > 0; ) {
-      const run = this.#waiting[0];
-      const rowCount = Math.min(left, run.rowCount);
-      runs.push({ ...run, rowCount });
-      left -= rowCount;
-      if (rowCount === run.rowCount) this.#waiting.shift();
-      else this.#waiting[0] = { ...run, firstRow: run.firstRow + rowCount, rowCount: run.rowCount - rowCount };
-    }
-    return runs;
-  }
-
-  /** Leaf after leaf, and group after group. */
-  async #encode(arena: Arena, groups: readonly Run[][]): Promise<EncodedChunk[]> {
-    const { runtime } = arena;
-    const { leaves } = this.schema.plan;
-    const jobs = groups.flatMap((runs, group) =>
-      leaves.map((_, leaf) => {
-        const data = arena.allocate(runs.length * RUN_WORDS * 4);
-        let bytes = 0;
-        for (const [index, { fragment, firstRow, rowCount }] of runs.entries()) {
-          const address = runtime.u32[(fragment.leaves >>> 2) + leaf];
-          runtime.u32.set([address, firstRow, rowCount, leaf], (data >>> 2) + index * RUN_WORDS);
-          bytes += runtime.kernels.leafValueBytes(address) + rowCount;
-        }
-        const task: MemoryTask = {
-          format: "memory",
-          length: runs.length,
-          vectors: [flat(LARGEINT, runs.length, data)],
-        };
-        return { task, bytes, place: group * leaves.length + leaf };
-      }),
-    );
-    // The largest first, so that threads end together.
-    jobs.sort((a, b) => b.bytes - a.bytes);
-    const work = jobs.reduce((sum, { bytes }) => sum + bytes, 0);
-    const flow = flowOfTasks(
-      arena,
-      jobs.map(({ task }) => task),
-      work,
-    );
-    const { pageRows, pageBytes } = this.limits;
-    const sink = { kind: "encode", leaves, pageRows, pageBytes } as const;
-    const chunks = new Array<EncodedChunk>(jobs.length);
-    let next = 0;
-    for await (const outputs of runPipeline(this.execution, flow, { arena, sink, pace: "all" })) {
-      for (const chunk of outputs) chunks[jobs[next++].place] = chunk as EncodedChunk;
-    }
-    return chunks;
   }
 }

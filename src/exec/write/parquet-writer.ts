@@ -24,7 +24,8 @@ import { type Flow, runPipeline } from "../run-pipeline.js";
 import { Drift } from "./drift.js";
 import type { FileOutput } from "./file-output.js";
 import type { WriteLimits } from "./limits.js";
-import { type FileSummary, flowOfTasks, ParquetFileWriter } from "./parquet-file.js";
+import { type FileSummary, ParquetFileWriter } from "./parquet-file.js";
+import { flowOfTasks } from "./row-groups.js";
 import type { ShredSpec, TimedFragment } from "./sinks.js";
 
 export interface ParquetWriting {

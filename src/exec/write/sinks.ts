@@ -33,11 +33,14 @@ export interface TimedFragment extends Fragment {
   readonly timedCount?: number;
 }
 
-/** A task is one column chunk: its rows are runs, as `encodeChunk` takes them, with the leaf's index to spare. */
+/** A task is one column chunk: its rows are runs, as `encodeChunk` takes them, with the leaf's index and the `Coding` to spare. */
 export interface EncodeSpec extends PageLimits {
   readonly kind: "encode";
   readonly leaves: readonly LeafPlan[];
 }
+
+/** The `Coding` is in the low bits of a task's spare word. */
+export const CODING_BITS = 2;
 
 export type WriteSpec = ShredSpec | EncodeSpec | TextSpec;
 
@@ -71,10 +74,16 @@ function shredSink({ shared, evaluator }: SinkSetting, spec: ShredSpec): Sink {
 
 function encodeSink({ shared }: SinkSetting, spec: EncodeSpec): Sink {
   return {
-    consume({ arena, column }): EncodedChunk {
+    consume({ arena, column }): { chunk?: EncodedChunk } {
       const runs = column(0) as Flat;
-      const chunk = encodeChunk(arena, spec.leaves[arena.runtime.u32[(runs.data >>> 2) + RUN_WORDS - 1]], runs, spec);
-      return { ...chunk, address: copied(shared.child(), chunk.address, chunk.length) };
+      const spare = arena.runtime.u32[(runs.data >>> 2) + RUN_WORDS - 1];
+      const chunk = encodeChunk(arena, spec.leaves[spare >> CODING_BITS], runs, spec, spare % (1 << CODING_BITS));
+      if (!chunk) return {};
+      const spans = chunk.spans.map(({ address, length }) => ({
+        address: copied(shared.child(), address, length),
+        length,
+      }));
+      return { chunk: { ...chunk, spans } };
     },
   };
 }

@@ -60,3 +60,10 @@ export const CENSUS_PATH_WORDS = 28;
 
 /** The most digits of a decimal that is shredded. */
 export const SHREDDED_DECIMAL_DIGITS = 18;
+
+/** How a column chunk's values may be written. */
+export const enum Coding {
+  Either,
+  DictionaryOnly,
+  Plain,
+}

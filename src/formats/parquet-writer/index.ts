@@ -1,5 +1,5 @@
 export type { Bounds } from "./bounds.js";
-export { type EncodedChunk, encodeChunk, type PageLimits, RUN_WORDS } from "./chunk.js";
+export { type EncodedChunk, encodeChunk, joinChunks, type PageLimits, RUN_WORDS } from "./chunk.js";
 export { Footer, MAGIC } from "./footer.js";
 export { bytesOf, type Fragment, shredRows } from "./fragment.js";
 export { checkNames, type FilePlan, type FileSchema, type LeafPlan, planFile, type WrittenColumn } from "./schema.js";

@@ -45,8 +45,7 @@ export const enum TapeMark {
   True,
   False,
   /** Each with a double; an instant's counts milliseconds. */
-  Whole,
-  Double,
+  Number,
   Instant,
   /** With 128 bits. */
   Wide,

@@ -14,22 +14,27 @@ export interface TapePiece {
 }
 
 const PIECE_BYTES = 512 << 10;
+const MIN_SPARE_BYTES = 512;
+const MAX_SPARE_BYTES = 8 << 20;
 /** The most that a mark and a number take. */
 const ITEM_BYTES = 17;
+const NUMBER_BYTES = 9;
 /** From this length, a call to the host's encoder costs less than a loop. */
 const LONG_TEXT = 48;
+const LONG_ARRAY = 16;
 const WIDE_LIMIT = 10n ** 38n;
 const [FIRST_MS, LAST_MS] = [-62_167_219_200_000, 253_402_300_799_999];
 
 const encoder = new TextEncoder();
 
-/** The last tape's buffer. A new one for each batch would make the host collect garbage three times as often. */
-let spare: Uint8Array<ArrayBuffer> | undefined;
+/** The last tapes' buffers. New ones for each batch would make the host collect garbage three times as often. */
+const spares: Uint8Array<ArrayBuffer>[] = [];
+let spareBytes = 0;
 
 function takeSpare(): Uint8Array<ArrayBuffer> {
-  const taken = spare ?? new Uint8Array(64);
-  spare = undefined;
-  return taken;
+  const taken = spares.pop();
+  spareBytes -= taken?.length ?? 0;
+  return taken ?? new Uint8Array(64);
 }
 
 function refuse(what: string, hint?: string): never {
@@ -41,6 +46,7 @@ export class Tape {
   byteCount = 0;
   readonly #pieces: TapePiece[] = [];
   readonly #keys = new Map<string, number>();
+  readonly #filled: Uint8Array<ArrayBuffer>[] = [];
   #bytes = takeSpare();
   #view = new DataView(this.#bytes.buffer);
   #at = 0;
@@ -58,41 +64,73 @@ export class Tape {
     this.rowCount++;
     this.#pieceRows++;
     this.byteCount += this.#at - start;
-    if (this.#at >= PIECE_BYTES) this.#cut(this.#bytes.slice(0, this.#at));
+    if (this.#at < PIECE_BYTES) return;
+    this.#cut();
+    this.#filled.push(this.#bytes);
+    this.#writeTo(takeSpare());
   }
 
   finish(): readonly TapePiece[] {
-    if (this.#at > 0) this.#cut(this.#bytes.subarray(0, this.#at));
+    if (this.#at > 0) this.#cut();
     return this.#pieces;
   }
 
   /** Call it once nothing uses the tape or its pieces. */
   release(): void {
-    const { length } = this.#bytes;
-    if (length <= 2 * PIECE_BYTES && length > (spare?.length ?? 0)) spare = this.#bytes;
+    for (const bytes of [this.#bytes, ...this.#filled.splice(0)]) {
+      if (bytes.length < MIN_SPARE_BYTES || spareBytes + bytes.length > MAX_SPARE_BYTES) continue;
+      spares.push(bytes);
+      spareBytes += bytes.length;
+    }
+    this.#bytes = new Uint8Array();
   }
 
-  #cut(bytes: Uint8Array): void {
-    this.#pieces.push({ bytes, rowCount: this.#pieceRows });
+  #writeTo(bytes: Uint8Array<ArrayBuffer>): void {
+    this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer);
+  }
+
+  #cut(): void {
+    this.#pieces.push({ bytes: this.#bytes.subarray(0, this.#at), rowCount: this.#pieceRows });
     this.#keys.clear();
     this.#at = this.#pieceRows = 0;
   }
 
   #value(value: unknown, depth: number): void {
     if (typeof value === "string") this.#text(TapeMark.Text, value);
-    else if (typeof value === "number") {
-      this.#double(Number.isSafeInteger(value) && !Object.is(value, -0) ? TapeMark.Whole : TapeMark.Double, value);
-    } else if (typeof value === "boolean") this.#mark(value ? TapeMark.True : TapeMark.False);
+    else if (typeof value === "number") this.#double(TapeMark.Number, value);
+    else if (typeof value === "boolean") this.#mark(value ? TapeMark.True : TapeMark.False);
     else if (value === null || value === undefined) this.#mark(TapeMark.Null);
     else if (typeof value === "bigint") this.#wide(value);
     else if (typeof value !== "object") refuse(`a ${typeof value}`);
     else if (depth >= MAX_DEPTH) refuse(`itself, or is nested more than ${MAX_DEPTH} levels deep`);
-    else if (Array.isArray(value)) {
-      this.#mark(TapeMark.Array);
-      for (let index = 0; index < value.length; index++) this.#value(value[index], depth + 1);
-      this.#mark(TapeMark.EndArray);
-    } else if (value.constructor === Object) this.#object(value, depth);
+    else if (Array.isArray(value)) this.#array(value, depth);
+    else if (value.constructor === Object) this.#object(value, depth);
     else this.#instance(value, depth);
+  }
+
+  #array(array: readonly unknown[], depth: number): void {
+    this.#mark(TapeMark.Array);
+    const first = array.length >= LONG_ARRAY && typeof array.at(0) === "number" ? this.#leadingNumbers(array) : 0;
+    for (let index = first; index < array.length; index++) this.#value(array[index], depth + 1);
+    this.#mark(TapeMark.EndArray);
+  }
+
+  /** Returns how many it took. A loop of their own keeps the host from boxing each, and from converting their array. */
+  #leadingNumbers(array: readonly unknown[]): number {
+    const count = Math.min(array.length, PIECE_BYTES >> 3);
+    this.#reserve(count * NUMBER_BYTES);
+    const view = this.#view;
+    let at = this.#at;
+    let index = 0;
+    for (; index < count; index++, at += NUMBER_BYTES) {
+      const value = array[index];
+      if (typeof value !== "number") break;
+      view.setUint8(at, TapeMark.Number);
+      view.setFloat64(at + 1, value, true);
+    }
+    this.#at = at;
+    return index;
   }
 
   #object(object: object, depth: number): void {
@@ -134,14 +172,17 @@ export class Tape {
 
   /** Leaves room for a number and `bytes` more. */
   #mark(mark: TapeMark, bytes = 0): void {
-    const needed = this.#at + ITEM_BYTES + bytes;
+    this.#reserve(ITEM_BYTES + bytes);
+    this.#bytes[this.#at++] = mark;
+  }
+
+  #reserve(bytes: number): void {
+    const needed = this.#at + bytes;
     if (needed > this.#bytes.length) {
       const grown = new Uint8Array(needed + Math.min(needed * 3 + 512, PIECE_BYTES));
-      grown.set(this.#bytes);
-      this.#bytes = grown;
-      this.#view = new DataView(grown.buffer);
+      grown.set(this.#bytes.subarray(0, this.#at));
+      this.#writeTo(grown);
     }
-    this.#bytes[this.#at++] = mark;
   }
 
   #word(word: number): void {

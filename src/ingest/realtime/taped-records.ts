@@ -10,16 +10,18 @@ import { DOCUMENT_COLUMN, type Parcel } from "../../segment/segment.js";
 import type { Records } from "../add-rows.js";
 import { planOfParcels } from "../plan-of-parcels.js";
 
-/** Pieces share a vector, and so their keys, up to this size. */
-const VECTOR_BYTES = 256 << 10;
+/** Pieces share a vector, and so their keys and a part of the log, up to this share of the memory limit. */
+const VECTOR_SHARE = 1 / 256;
+const MAX_VECTOR_BYTES = 8 << 20;
 
 type NamedVectors = readonly (readonly [name: string, values: Flat])[];
 
 export function tapedRecords(execution: Execution, pieces: readonly TapePiece[]): Records {
+  const vectorBytes = Math.min(MAX_VECTOR_BYTES, execution.engine.settings.memoryLimit * VECTOR_SHARE);
   return recordsIn([{ name: DOCUMENT_COLUMN, type: VARIANT }], async function* () {
     for (let first = 0, end = 0; first < pieces.length; first = end) {
       let size = 0;
-      while (end < pieces.length && size < VECTOR_BYTES) size += pieces[end++].bytes.length;
+      while (end < pieces.length && size < vectorBytes) size += pieces[end++].bytes.length;
       const arena = execution.arena.child();
       const tasks = chunksOf(execution, [[DOCUMENT_COLUMN, variantsOf(arena, pieces.slice(first, end))]]);
       yield { tasks, work: size, heldBytes: size * 4, release: () => arena.free() };
