@@ -6,7 +6,7 @@ import { fastest, ratios } from "../harness/figures.js";
 import { ratiosTable, timesTable } from "../harness/report.js";
 import { Runner } from "../harness/runner.js";
 import { jsonLinesFile } from "../inputs/json-lines.js";
-import { clickhouseInserter, varietalInserter } from "../realtime/inserters.js";
+import { clickhouseInserter, duckdbInserter, varietalInserter } from "../realtime/inserters.js";
 import { SHAPES } from "../shapes/index.js";
 import { queriesOf } from "../workloads/index.js";
 import { measureLoad } from "./load.js";
@@ -70,7 +70,7 @@ export async function shapes({ options }) {
   const warm = [...DUCKDB_TABLES, VARIETAL_TABLES.at(-1)];
   const cold = [onJson, varietalJsonLines];
   const loaders = [clickhouseLoader, varietalLoader];
-  const inserters = [clickhouseInserter, varietalInserter];
+  const inserters = [duckdbInserter, clickhouseInserter, varietalInserter];
   const load = async (loader, shape) => (await measureLoad(loader, shape, options, loader.peer ? 1 : 3)).time;
   const parts = [
     compared(runner.options, warm, await runner.measure("warm", warm), "Warm queries", { id: "T1", atLeast: 3 }),
@@ -85,6 +85,7 @@ export async function shapes({ options }) {
     title: "Other shapes of document",
     blocks: [
       "An insert has 1,000 objects, or fewer if they fill 4 MB of JSON. Varietal's times include sealing every row.",
+      "ClickHouse does not sync its files.",
       ...chosen.flatMap(({ name, missing }) => (missing ? `**Skipped:** ${name} ${missing}.` : [])),
       ...parts.flatMap(({ blocks }) => blocks),
     ],

@@ -19,8 +19,6 @@ const LISTED_LENGTHS: u32 = 128;
 /** Work that a block has not repaid is left out for a few more, and for longer if the next trial fails too. */
 const FIRST_REST_BLOCKS: u32 = 3;
 const MAX_REST_BLOCKS: u32 = 12;
-/** Repeats take most of a writer's time and a reader's, so they must save one part in so many over coding single bytes. */
-const MATCHING_GAIN: u64 = 6;
 
 function listSymbols(extraBits: usize, out: usize): void {
   for (let symbol: u32 = 0, length: u32 = 0; length < LISTED_LENGTHS; symbol++) {
@@ -107,6 +105,14 @@ function writeMatches(matcher: Matcher, latest: u32, out: usize): usize {
   return writeSequences(matcher.sequences, last, literals, offsets, matches);
 }
 
+/** Repeats take most of a writer's time and a reader's. They must save a sixth, or two bytes each and something for the search. */
+function repeatsRepay(matcher: Matcher, size: u32, literalBytes: u32, allBytes: u32): bool {
+  if (!matcher.literalCount) return true;
+  // The repeated bytes are taken to cost what the others do.
+  const without = (<u64>literalBytes * size) / matcher.literalCount;
+  return <u64>allBytes + min<u64>(without / 6, 2 * matcher.sequenceCount + (size >> 6)) < without;
+}
+
 /** Appends one frame. */
 export function appendZstd(arena: usize, start: usize, length: u32, out: Buffer): void {
   const hasWindow = length >> WINDOW_BITS != 0;
@@ -133,8 +139,7 @@ export function appendZstd(arena: usize, start: usize, length: u32, out: Buffer)
       const literalsEnd = writeLiterals(literals, matcher.literalCount, matcher.spare, block + 3);
       end = writeMatches(matcher, latest, literalsEnd);
       isSmaller = end - block - 3 + (size >> MIN_GAIN_BITS) < size;
-      // The repeated bytes are taken to cost what the others do.
-      const repays = <u64>(end - block) * matcher.literalCount * MATCHING_GAIN < <u64>(literalsEnd - block) * size * (MATCHING_GAIN - 1);
+      const repays = repeatsRepay(matcher, size, <u32>(literalsEnd - block), <u32>(end - block));
       if (!restLeft && !repays) {
         restLeft = restBlocks + 1;
         restBlocks = MAX_REST_BLOCKS;

@@ -22,6 +22,8 @@ const NUMBER_BYTES = 9;
 /** From this length, a call to the host's encoder costs less than a loop. */
 const LONG_TEXT = 48;
 const LONG_ARRAY = 16;
+/** V8 keeps an object with so many keys as a hash table, in which for-in looks each up three times. */
+const WIDE_OBJECT = 128;
 const WIDE_LIMIT = 10n ** 38n;
 const [FIRST_MS, LAST_MS] = [-62_167_219_200_000, 253_402_300_799_999];
 
@@ -46,6 +48,11 @@ export class Tape {
   byteCount = 0;
   readonly #pieces: TapePiece[] = [];
   readonly #keys = new Map<string, number>();
+  /** By their numbers. A key mostly follows the one that it first followed. */
+  readonly #names: string[] = [];
+  #lastKey = 0;
+  /** Where the last wide object was, and so the next may be. */
+  #wideDepth = -1;
   readonly #filled: Uint8Array<ArrayBuffer>[] = [];
   #bytes = takeSpare();
   #view = new DataView(this.#bytes.buffer);
@@ -93,6 +100,7 @@ export class Tape {
   #cut(): void {
     this.#pieces.push({ bytes: this.#bytes.subarray(0, this.#at), rowCount: this.#pieceRows });
     this.#keys.clear();
+    this.#names.length = 0;
     this.#at = this.#pieceRows = 0;
   }
 
@@ -134,22 +142,38 @@ export class Tape {
   }
 
   #object(object: object, depth: number): void {
+    const fields = object as Record<string, unknown>;
+    let count = 0;
     this.#mark(TapeMark.Object);
-    for (const key in object) {
-      const value = (object as Record<string, unknown>)[key];
-      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 makes this form free inside for-in
-      if (value === undefined || !Object.prototype.hasOwnProperty.call(object, key)) continue;
-      const known = this.#keys.get(key);
-      if (known === undefined) {
-        this.#keys.set(key, this.#keys.size);
-        this.#text(TapeMark.NewKey, key);
-      } else {
-        this.#mark(TapeMark.Key);
-        this.#word(known);
+    if (depth === this.#wideDepth) {
+      for (const key of Object.keys(object)) count += this.#field(key, fields[key], depth);
+      if (count < WIDE_OBJECT) this.#wideDepth = -1;
+    } else {
+      for (const key in object) {
+        // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 makes this form free inside for-in
+        if (Object.prototype.hasOwnProperty.call(object, key)) count += this.#field(key, fields[key], depth);
       }
-      this.#value(value, depth + 1);
+      if (count >= WIDE_OBJECT) this.#wideDepth = depth;
     }
     this.#mark(TapeMark.EndObject);
+  }
+
+  /** Returns how many fields that has added. */
+  #field(key: string, value: unknown, depth: number): number {
+    if (value === undefined) return 0;
+    const names = this.#names;
+    const next = this.#lastKey + 1;
+    const known = next < names.length && names[next] === key ? next : this.#keys.get(key);
+    this.#lastKey = known ?? names.length;
+    if (known === undefined) {
+      this.#keys.set(key, names.push(key) - 1);
+      this.#text(TapeMark.NewKey, key);
+    } else {
+      this.#mark(TapeMark.Key);
+      this.#word(known);
+    }
+    this.#value(value, depth + 1);
+    return 1;
   }
 
   /** Goes by the tag, since `instanceof` fails for a value from another realm. */
