@@ -1,9 +1,10 @@
 import { strictEqual } from "node:assert";
-import { execFileSync } from "node:child_process";
+import { execFile } from "node:child_process";
 import { createReadStream } from "node:fs";
 import { rm } from "node:fs/promises";
 import { finished } from "node:stream/promises";
 import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
 import { onInserted, tablePath, VARIETAL_TABLES, varietalLoader } from "../engines/varietal.js";
 import { checkAnswer, expectedRows } from "../harness/answers.js";
 import { ratios } from "../harness/figures.js";
@@ -61,7 +62,8 @@ async function peakMegabytes(workload, options) {
     memoryLimit: MEMORY_LIMIT,
   };
   const script = fileURLToPath(new URL("../harness/bounded.js", import.meta.url));
-  const { answers, rowCount, megabytes } = JSON.parse(execFileSync(process.execPath, [script, JSON.stringify(job)]));
+  const { stdout } = await promisify(execFile)(process.execPath, [script, JSON.stringify(job)]);
+  const { answers, rowCount, megabytes } = JSON.parse(stdout);
   strictEqual(rowCount, options.rowCount);
   for (const [at, query] of queries.entries()) checkAnswer(answers[at], await expectedRows(query, options));
   return { value: megabytes };
@@ -102,14 +104,15 @@ export async function growth({ options, workloads }) {
     );
   }
 
-  const peaks = new Map();
-  for (const workload of workloads) {
-    const peak = await peakMegabytes(workload, large);
-    peaks.set(workload.name, peak);
+  // Side by side, since they are not timed.
+  const peaks = new Map(
+    await Promise.all(workloads.map(async (each) => [each.name, await peakMegabytes(each, large)])),
+  );
+  for (const [name, peak] of peaks) {
     targets.push({
       id: "T10",
-      what: `Loading and scanning ${workload.name} within ${MEMORY_LIMIT}: peak memory over ${MAX_RESIDENT_MEGABYTES} MB`,
-      series: [new Map([[workload.name, { value: peak.value / MAX_RESIDENT_MEGABYTES }]])],
+      what: `Loading and scanning ${name} within ${MEMORY_LIMIT}: peak memory over ${MAX_RESIDENT_MEGABYTES} MB`,
+      series: [new Map([[name, { value: peak.value / MAX_RESIDENT_MEGABYTES }]])],
       atMost: 1,
     });
   }
