@@ -6,7 +6,22 @@ import { Buffer } from "../core/buffer";
 import { copyBytes, equalBytes } from "../core/bytes";
 import { Call, callAt } from "../functions/call";
 import { VariantBuilder } from "../variant/builder";
-import { Basic, basicType, containerHeader, entryCount, entryValue, fieldId, idWidth, isVariantNull, keyCount, keyLength, keyStart, valueSize, variantSlot, widthFor } from "../variant/layout";
+import {
+  Basic,
+  basicType,
+  entryCount,
+  entryValue,
+  fieldId,
+  idWidth,
+  isVariantNull,
+  keyCount,
+  keyLength,
+  keyStart,
+  startContainer,
+  valueSize,
+  variantSlot,
+  widthFor,
+} from "../variant/layout";
 
 const NO_NAME: i32 = i32.MAX_VALUE;
 
@@ -101,8 +116,7 @@ export function recordRests(address: usize): void {
     const dataAt = idsAt + left * (idBytes + width) + width;
     const rest = arenaAllocatePacked(call.arena, dataAt + dataBytes);
     // Each part is written after the one before it, which its stores may overrun.
-    store<u8>(rest, containerHeader(left, idBytes, width));
-    store<u32>(rest, left, 1);
+    startContainer(rest, left, idBytes, width);
     let to = rest + idsAt;
     for (let field: u32 = 0; field < count; field++) {
       if (load<u8>(taken + field, 1)) continue;

@@ -9,7 +9,7 @@ import { copyBytes } from "../core/bytes";
 import { fail } from "../core/fault";
 import { Copier } from "./copier";
 import { KeyTable } from "./keys";
-import { containerHeader, isContainer, MAX_DEPTH, Primitive, variantSlot, widthFor } from "./layout";
+import { isContainer, MAX_DEPTH, Primitive, startContainer, variantSlot, widthFor } from "./layout";
 import {
   encodeBinary,
   encodeDecimal,
@@ -333,8 +333,7 @@ export class VariantBuilder {
     container.headerAt = <u32>this.headers.length;
     container.headerBytes = idsAt + count * (idWidth + width) + width;
     const header = this.headers.extend(container.headerBytes);
-    store<u8>(header, containerHeader(count, idWidth, width));
-    store<u32>(header, count, 1);
+    startContainer(header, count, idWidth, width);
     copyBytes(header + idsAt, ids, count * idWidth);
     this.entries.length = container.entriesAt;
     this.open = container.parent;

@@ -2,11 +2,11 @@
 import { Fault } from "../../src/core/abi";
 import { arenaAllocateZeroed, arenaCreate, arenaFree, bytesFor } from "../core/arena";
 import { Buffer } from "../core/buffer";
-import { copyBytes, hashWord } from "../core/bytes";
+import { hashWord } from "../core/bytes";
 import { fail } from "../core/fault";
 import { Key, KeyTable } from "./keys";
 import {
-  containerHeader,
+  copyScalar,
   dataStart,
   EMPTY_METADATA,
   EMPTY_METADATA_BYTES,
@@ -19,7 +19,7 @@ import {
   loadUnsigned,
   offsetsStart,
   offsetWidth,
-  scalarSize,
+  startContainer,
   storeUnsigned,
   variantSlot,
   widthFor,
@@ -135,8 +135,7 @@ class Detacher {
       this.nextUse += count << 2;
       idBytes = count ? widthFor(load<Key>(this.nextUse - 4).id) : 1;
     }
-    store<u8>(to, containerHeader(count, idBytes, width));
-    store<u32>(to, count, 1);
+    startContainer(to, count, idBytes, width);
     let at = idsStart(to);
     for (let i: u32 = 0; idBytes && i < count; i++, at += idBytes) store<u32>(at, load<Key>(uses + (i << 2)).id);
 
@@ -145,12 +144,7 @@ class Detacher {
     for (let i: u32 = 0; i < count; i++, at += width) {
       storeUnsigned(at, <u32>(end - data), width);
       const entry = fromData + loadUnsigned(fromOffsets + i * fromWidth, fromWidth);
-      if (isContainer(entry)) end = this.rewrite(entry, end, growth);
-      else {
-        const size = scalarSize(entry);
-        copyBytes(end, entry, size);
-        end += size;
-      }
+      end = isContainer(entry) ? this.rewrite(entry, end, growth) : copyScalar(end, entry);
     }
     storeUnsigned(at, <u32>(end - data), width);
     return end;

@@ -4,6 +4,7 @@
 //   object    header | count(1 or 4) | count ids(I) | count + 1 offsets(O) | data
 //   array     header | count(1 or 4) | count + 1 offsets(O) | data
 import { Basic, MAX_DEPTH, Primitive } from "../../src/formats/variant/encoding";
+import { copyBytes } from "../core/bytes";
 
 export { Basic, MAX_DEPTH, Primitive };
 
@@ -225,12 +226,14 @@ export function entryValue(container: usize, index: u32): usize {
 }
 
 /** The first byte of a container. `idBytes` is 0 for an array. */
+/** Writes the header and the count, and may overwrite the three bytes after them. */
 // @ts-ignore: decorator
 @inline
-export function containerHeader(count: u32, idBytes: u32, offsetBytes: u32): u32 {
+export function startContainer(to: usize, count: u32, idBytes: u32, offsetBytes: u32): void {
   const large = <u32>(count > 255);
   const rest = idBytes ? Basic.Object | ((idBytes - 1) << 4) | (large << 6) : Basic.Array | (large << 4);
-  return rest | ((offsetBytes - 1) << 2);
+  store<u8>(to, rest | ((offsetBytes - 1) << 2));
+  store<u32>(to, count, 1);
 }
 
 // @ts-ignore: decorator
@@ -240,6 +243,15 @@ export function scalarSize(value: usize): u32 {
   if (header & 1) return 1 + (header >> 2);
   const type = <Primitive>(header >> 2);
   return <u32>(type - Primitive.Binary) < 2 ? 5 + load<u32>(value, 1) : primitiveBytes(type);
+}
+
+/** Returns the end of the copy. */
+// @ts-ignore: decorator
+@inline
+export function copyScalar(to: usize, value: usize): usize {
+  const size = scalarSize(value);
+  copyBytes(to, value, size);
+  return to + size;
 }
 
 export function valueSize(value: usize): u32 {

@@ -1,10 +1,9 @@
 // The one sorted dictionary that a run of rows shares in the file, and the rewriting of their containers to its ids.
 import { arenaAllocateZeroed, bytesFor } from "../core/arena";
 import { Buffer } from "../core/buffer";
-import { copyBytes } from "../core/bytes";
 import { Key, KeyTable } from "../variant/keys";
 import {
-  containerHeader,
+  copyScalar,
   entryCount,
   idsStart,
   idWidth,
@@ -14,6 +13,7 @@ import {
   loadUnsigned,
   offsetWidth,
   scalarSize,
+  startContainer,
   storeUnsigned,
   valueSize,
   variantSlot,
@@ -131,8 +131,7 @@ export class SharedMetadata {
     const fromData = fromOffsets + (count + 1) * fromWidth;
     const idBytes = fromIdBytes ? this.idBytes : 0;
     const width = widthFor(this.grown(min(keptBytes, loadUnsigned(fromData - fromWidth, fromWidth))));
-    store<u8>(to, containerHeader(keptCount, idBytes, width));
-    store<u32>(to, keptCount, 1);
+    startContainer(to, keptCount, idBytes, width);
     let id = idsStart(to);
     let offset = id + keptCount * idBytes;
     const data = offset + (keptCount + 1) * width;
@@ -145,12 +144,7 @@ export class SharedMetadata {
       }
       offset = storeUnsigned(offset, <u32>(end - data), width);
       const entry = fromData + loadUnsigned(fromOffsets + i * fromWidth, fromWidth);
-      if (isContainer(entry)) end = this.rewrite(entry, metadata, 0, entryCount(entry), u32.MAX_VALUE, end);
-      else {
-        const size = scalarSize(entry);
-        copyBytes(end, entry, size);
-        end += size;
-      }
+      end = isContainer(entry) ? this.rewrite(entry, metadata, 0, entryCount(entry), u32.MAX_VALUE, end) : copyScalar(end, entry);
     }
     storeUnsigned(offset, <u32>(end - data), width);
     return end;

@@ -4,15 +4,15 @@ import type { Condition } from "../core/scan-request.js";
 import type { Field } from "../core/types.js";
 import type { ScanPlan, TableSchema } from "../formats/paimon/index.js";
 import { Pruner } from "../formats/paimon/pruning.js";
+import { conditionKey } from "../segment/condition-key.js";
 import type { FileSegments } from "../segment/file-table.js";
 import type { TableIndex } from "../segment/indexes/definition.js";
 import type { Sidecars } from "../segment/indexes/sidecars.js";
 import { PaimonScan } from "../segment/paimon/paimon-table.js";
-import { conditionKey } from "../segment/parquet-segment.js";
 import type { ColumnTraits, FileFacts, Segment, SegmentContext, WholeSegment } from "../segment/segment.js";
 import { timeKeyOf } from "./table-definition.js";
 import { sidecarsOf, tableIndexes } from "./table-indexes.js";
-import { hasColumn, rowsKeyOf, type StoredSegment, type TableState } from "./table-state.js";
+import { hasColumn, liveRowsOf, rowsKeyOf, type StoredSegment, type TableState } from "./table-state.js";
 import { timePruner } from "./time-pruning.js";
 
 const REMEMBERED_PLANS = 32;
@@ -61,10 +61,11 @@ export class OwnScan extends PaimonScan {
   }
 
   protected override wholeOf(segment: StoredSegment, parcels: Segment["parcels"]): WholeSegment | undefined {
-    const { rowCount, deletions, ordinal } = segment;
-    if (ordinal !== undefined) return undefined;
+    const { deletions, ordinal } = segment;
+    // Another engine may not have recorded how many rows it deleted.
+    if (ordinal !== undefined || (deletions && deletions.cardinality === undefined)) return undefined;
     const schemaId = this.tableState.schema.id;
-    return { identity: rowsKeyOf(segment), schemaId, rowCount: rowCount - (deletions?.cardinality ?? 0), parcels };
+    return { identity: rowsKeyOf(segment), schemaId, rowCount: liveRowsOf([segment]), parcels };
   }
 
   protected override sidecarsOf(segment: StoredSegment): Sidecars | undefined {

@@ -19,7 +19,7 @@ function editDistance(a: string, b: string): number {
 }
 
 /** Up to three candidates that `name` may be a slip for, nearest first. */
-export function nearestNames(name: string, candidates: Iterable<string>): string[] {
+function nearestNames(name: string, candidates: Iterable<string>): string[] {
   const fold = (text: string): string => text.slice(0, MAX_COMPARED_LENGTH).toLowerCase();
   const wanted = fold(name);
   const ranked = [...new Set(candidates)]

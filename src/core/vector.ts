@@ -11,7 +11,7 @@ export type Address = number;
  * take from outside, and every later kernel trusts it.
  *
  * A vector that stands for a VARIANT expression may be *unboxed*: its `type` is then BOOLEAN, an integer type, DOUBLE,
- * DECIMAL or VARCHAR, and each value stands for the Variant of that type.
+ * MIXED_NUMBER, DECIMAL or VARCHAR, and each value stands for the Variant of that type.
  */
 export interface Flat {
   readonly form: "flat";

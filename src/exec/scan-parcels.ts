@@ -114,7 +114,7 @@ class Pack {
       pins.unpinAll();
       arena.free();
     };
-    const lacking = this.columns.filter(({ cacheId }) => !pins.hold([id, cacheId, 0, 0]));
+    const lacking = pins.lacking(id, this.columns);
     const isDue = wasUsed(pins, id, 0) && lacking.every(({ cacheId }) => wasUsed(pins, id, cacheId));
     let ready: Flat[] | undefined;
     try {

@@ -290,3 +290,7 @@ export class ColumnIds {
     throw new VarietalError("INVALID_QUERY", reason);
   }
 }
+
+export function unfiltered(node: PlanNode): PlanNode {
+  return node.kind === "filter" ? node.input : node;
+}

@@ -10,6 +10,15 @@ import { typeCode, typeOfCode } from "../expr/type-code.js";
 /** A chunk, file or table; a column; what was derived from it, or 0; and the serial of a dictionary, or 0. */
 export type CacheKey = readonly [number, number, number, number];
 
+export function columnKey(chunkId: number, cacheId: number): CacheKey {
+  return [chunkId, cacheId, 0, 0];
+}
+
+/** Of the number of rows of a chunk that must be parsed to know it. */
+export function rowCountKey(chunkId: number): CacheKey {
+  return columnKey(chunkId, 0);
+}
+
 export interface CachedDictionary {
   readonly entry: Address;
   /** Differs from that of any dictionary that has had the same key. */
@@ -49,6 +58,11 @@ export class ColumnCache {
   /** Whether the entry is there; it then stays. */
   hold(key: CacheKey): boolean {
     return this.#pin(key) !== 0;
+  }
+
+  /** Holds those of a chunk's columns that are there, and returns the others. */
+  lacking<Column extends { readonly cacheId: number }>(chunkId: number, columns: readonly Column[]): Column[] {
+    return columns.filter(({ cacheId }) => !cacheId || !this.hold(columnKey(chunkId, cacheId)));
   }
 
   /** `declared` is the type of the column, for types that an entry cannot spell. */

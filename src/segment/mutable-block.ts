@@ -1,7 +1,7 @@
 // A run of the mutable segment's rows, as columns that grow at the end. They are an entry of the cache, so they count
 // against the memory limit, and if they are evicted the log gives them again.
 import type { Arena } from "../core/arena.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode } from "../core/errors.js";
 import { type Field, NULL, slotBytes } from "../core/types.js";
 import { allocateFlat, type Flat, flat } from "../core/vector.js";
 import { copyFlat, isBoxed } from "../expr/vectors.js";
@@ -62,7 +62,7 @@ export class MutableBlock {
       const resident = this.#pin(context, pins);
       if (resident.partCount === this.parts.length - 1) this.#absorb(context, resident, bytes, isOwn);
     } catch (error) {
-      if (!(error instanceof VarietalError) || error.code !== "MEMORY_LIMIT") throw error;
+      if (!hasCode(error, "MEMORY_LIMIT")) throw error;
     } finally {
       pins.unpinAll();
     }

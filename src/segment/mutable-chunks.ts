@@ -1,11 +1,10 @@
 // Reads columns and paths from rows that lie in the shared memory, on any thread.
+
 import type { Arena } from "../core/arena.js";
-import { isDynamic, VARIANT } from "../core/types.js";
-import { allNull, type Flat, type Vector } from "../core/vector.js";
-import { valuesAs, withoutIdleValidity } from "../expr/vectors.js";
-import { extractJsonPaths } from "../formats/json/index.js";
-import { queryVariants } from "../formats/variant/query.js";
+import type { Flat } from "../core/vector.js";
+import { withoutIdleValidity } from "../expr/vectors.js";
 import type { ParquetChunk } from "./parquet-chunks.js";
+import { project } from "./project.js";
 import type { ChunkBase, ChunkColumns, ChunkReader, ScanColumn } from "./segment.js";
 
 export interface MutableChunk extends ChunkBase, Pick<ParquetChunk, "rowCount" | "deleted"> {
@@ -25,20 +24,9 @@ export class MutableChunkReader implements ChunkReader<MutableChunk> {
   read(arena: Arena, { rowCount, columns, ready }: MutableChunk, wanted: readonly ScanColumn[]): ChunkColumns {
     if (ready) return { rowCount, vectors: wanted.map(({ id }) => ready[id]) };
     if (!columns) throw new TypeError("A chunk without rows is not in the cache");
-    const [first] = wanted;
-    const stored = columns.find(([name]) => name === first.column)?.[1];
-    if (!stored) return { rowCount, vectors: wanted.map(({ type }) => allNull(arena, type, rowCount)) };
-    const whole = withoutIdleValidity(arena, stored);
-    const paths = wanted.map(({ path }) => path);
-    return { rowCount, vectors: first.parsesJson ? extractJsonPaths(arena, whole, paths) : [at(arena, whole, first)] };
+    const { column } = wanted[0];
+    const stored = columns.find(([name]) => name === column)?.[1];
+    const whole = new Map(stored && [[column, withoutIdleValidity(arena, stored)]]);
+    return { rowCount, vectors: project(arena, whole, wanted, rowCount) };
   }
-}
-
-function at(arena: Arena, whole: Flat, { path, type }: ScanColumn): Vector {
-  if (path.length === 0) return whole;
-  const found = queryVariants(arena, whole, path);
-  // A STRUCT holds a field that is NULL as a Variant null.
-  if (whole.type.kind === "STRUCT" && (path.length === 1 || !isDynamic(type)))
-    return valuesAs(arena, found, type, false);
-  return { ...found, type: VARIANT };
 }

@@ -1,6 +1,6 @@
 // The rows of a table that are in its log and in no sealed segment.
 import type { Arena } from "../core/arena.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode, VarietalError } from "../core/errors.js";
 import { allNull, type Flat } from "../core/vector.js";
 import { flatten, slice } from "../expr/vectors.js";
 import { ColumnCache } from "./column-cache.js";
@@ -161,9 +161,7 @@ export class MutableRows {
       firstRow += extent.rowCount;
       const pins = new ColumnCache(context.arena.runtime);
       const release = (): void => pins.unpinAll();
-      const lacking = tasks.filter(
-        ({ id }) => !wanted.every(({ cacheId }) => cacheId && pins.hold([id, cacheId, 0, 0])),
-      );
+      const lacking = tasks.filter(({ id }) => pins.lacking(id, wanted).length > 0);
       const load = async (): Promise<void> => {
         const vectors = await block.load(context, pins, partCount).catch(explainLoss);
         const found = read.flatMap(({ id, name }) => {
@@ -192,9 +190,9 @@ function runsOf({ rowCount, isClosed }: Extent, chunkRows: number): (readonly [s
 }
 
 function explainLoss(cause: unknown): never {
-  if (!(cause instanceof VarietalError) || !["FILE_NOT_FOUND", "FILE_CHANGED"].includes(cause.code)) throw cause;
+  if (!hasCode(cause, "FILE_NOT_FOUND", "FILE_CHANGED")) throw cause;
   throw new VarietalError("TABLE_CHANGED", "The log that the query was reading has been sealed and has expired", {
-    file: cause.file,
+    file: (cause as VarietalError).file,
     hint: "Run the query again.",
     cause,
   });

@@ -11,14 +11,14 @@ import { contains, type FetchedRange, readRanges } from "../storage/read-ranges.
 import type { StoredFile } from "../storage/stored-file.js";
 import { FileBytes, MissingBytes, makeResident, type ResidentRange } from "./file-bytes.js";
 import { requestFor } from "./parquet-chunks.js";
-import type { FileSpec, ReadingContext, ScanColumn } from "./segment.js";
+import type { CachedColumn, FileSpec, ReadingContext } from "./segment.js";
 
 /** The indexes of this many row groups are fetched together. */
 const ROW_GROUPS_AHEAD = 8;
 
 /** What a scan wants of a file. */
 export interface Wanted {
-  readonly columns: readonly ScanColumn[];
+  readonly columns: readonly CachedColumn[];
   readonly condition: Condition | undefined;
 }
 
@@ -30,7 +30,7 @@ export class PageIndexes {
     /** May be replaced by the same file under newer credentials. */
     public stored: StoredFile,
     private readonly spec: FileSpec,
-    private readonly file: ParquetFile,
+    readonly file: ParquetFile,
     tail: FetchedRange,
   ) {
     this.#held = spec.local ? [] : [tail];

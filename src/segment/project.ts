@@ -1,15 +1,13 @@
 // From a whole column, as a reader decoded it, to what a scan asked for.
 
-import { Layout } from "../core/abi.js";
 import type { Arena } from "../core/arena.js";
-import { isDynamic, layoutOf, sameType } from "../core/types.js";
+import { isDynamic, sameType } from "../core/types.js";
 import { allNull, type Vector } from "../core/vector.js";
 import { castValues } from "../expr/cast.js";
 import { isNested } from "../expr/type-rules.js";
-import { flatten } from "../expr/vectors.js";
+import { flatten, valuesAs } from "../expr/vectors.js";
 import { extractJsonPaths } from "../formats/json/index.js";
-import { convertVariants } from "../formats/variant/convert.js";
-import { dropVariantNulls, queryVariants } from "../formats/variant/query.js";
+import { queryVariants } from "../formats/variant/query.js";
 import { widenNested } from "./column-types.js";
 import type { ScanColumn } from "./segment.js";
 
@@ -50,9 +48,8 @@ export function project(
       return parsed.get(wanted) as Vector;
     }
     const part = queryVariants(arena, values, path);
-    if (isDynamic(type)) return { ...part, type };
-    return layoutOf(type) === Layout.Variant
-      ? dropVariantNulls(arena, { ...part, type })
-      : convertVariants(arena, part, type);
+    // A STRUCT holds a field that is NULL as a Variant null.
+    const isField = values.type.kind === "STRUCT" && path.length === 1;
+    return isDynamic(type) && !isField ? { ...part, type } : valuesAs(arena, part, type, false);
   });
 }

@@ -4,11 +4,10 @@ import type { Field } from "../core/types.js";
 import type { Piece } from "../formats/records.js";
 import type { WindowSource } from "../formats/stream-window.js";
 import type { StoredFile } from "../storage/stored-file.js";
-import { ColumnCache } from "./column-cache.js";
+import { ColumnCache, rowCountKey } from "./column-cache.js";
 import { createReport, type Decoding, type RecordChunk, type Report, takeReport } from "./record-chunks.js";
 import { EXPANSION, type RecordFile } from "./record-file.js";
 import { addRejects, type Rejects } from "./rejects.js";
-import { rowCountKey } from "./scanner.js";
 import type { CachedColumn, FileSpec, Parcel, Segment, SegmentContext } from "./segment.js";
 
 /** A piece that needs more than its own block says how to let go of it. */
@@ -66,8 +65,7 @@ export class RecordSegment implements Segment {
     let cachedCount = 0;
     for (const id of this.#chunkIds) {
       const pins = new ColumnCache(context.arena.runtime);
-      const isCached =
-        columns.every(({ cacheId }) => cacheId && pins.hold([id, cacheId, 0, 0])) && pins.hold(rowCountKey(id));
+      const isCached = pins.lacking(id, columns).length === 0 && pins.hold(rowCountKey(id));
       if (!isCached) {
         pins.unpinAll();
         break;

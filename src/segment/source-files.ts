@@ -8,7 +8,7 @@ import { childOf, type Location } from "../storage/storage.js";
 import { collectBytes, concatenate, immutableFile, type StoredFile } from "../storage/stored-file.js";
 
 /** Stands for a source with no name, in errors. */
-export const UNNAMED = "input";
+const UNNAMED = "input";
 
 export type LoadSource =
   | ArrowTable

@@ -1,6 +1,6 @@
 // What is used once may never be used again, so some things are cached only at their second use.
 import type { Arena } from "../core/arena.js";
-import { VarietalError } from "../core/errors.js";
+import { hasCode } from "../core/errors.js";
 import { NULL } from "../core/types.js";
 import { flat } from "../core/vector.js";
 import type { CacheKey, ColumnCache } from "./column-cache.js";
@@ -19,7 +19,7 @@ export function countUse(cache: ColumnCache, arena: Arena, chunkId: number, cach
     try {
       cache.put(key, NULL, arena.child(), flat(NULL, 0, 0));
     } catch (error) {
-      if (!(error instanceof VarietalError) || error.code !== "MEMORY_LIMIT") throw error;
+      if (!hasCode(error, "MEMORY_LIMIT")) throw error;
     }
     return use;
   }

@@ -2,7 +2,7 @@
 
 import { type Batch, extended, repeatRows } from "../../expr/batch.js";
 import type { Evaluator } from "../../expr/evaluator.js";
-import { argsOf, column, type Expr, mapArgs } from "../../expr/expression.js";
+import { column, type Expr, mapArgs } from "../../expr/expression.js";
 import { compileLists } from "../../expr/lambda.js";
 import { itemCount, ownersOf } from "../../expr/lists.js";
 import type { Rows } from "../../expr/masks.js";
@@ -18,11 +18,6 @@ export interface ElementMeasure {
   readonly spec: MeasureSpec;
   /** `owners` are the rows that the elements are from. */
   elementsOf(batch: Batch): { readonly elements: Batch; readonly owners: Rows };
-}
-
-/** Whether it has a value for each element of an array, and so none for a row. */
-export function isOfElements(expr: Expr): boolean {
-  return (expr.kind === "call" && expr.name === EACH_ELEMENT) || argsOf(expr).some(isOfElements);
 }
 
 /** Undefined for a measure of rows. */

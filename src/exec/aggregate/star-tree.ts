@@ -1,9 +1,9 @@
 // Aggregates the records of the segments that have a star-tree, together with the results of those that do not.
 import { VarietalError } from "../../core/errors.js";
 import { column, type Expr, logical } from "../../expr/expression.js";
-import { type AggregateNode, mapInputs, type PlanNode, type ScanNode } from "../../plan/plan.js";
+import { type AggregateNode, mapInputs, type PlanNode, type ScanNode, unfiltered } from "../../plan/plan.js";
 import { narrowedCondition } from "../../plan/rules/scan-conditions.js";
-import { type TreeUse, unfiltered } from "../../plan/rules/star-trees.js";
+import type { TreeUse } from "../../plan/rules/star-trees.js";
 import { merging } from "../../plan/searches/tree.js";
 import type { CacheIds } from "../../segment/cache-ids.js";
 import { DamagedSidecar } from "../../segment/indexes/sidecar.js";

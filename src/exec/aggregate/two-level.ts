@@ -1,7 +1,7 @@
 import { column, summarize } from "../../expr/expression.js";
+import { isOfElements } from "../../functions/pinot/arrays.js";
 import type { Aggregate, AggregateNode } from "../../plan/plan.js";
 import { merging } from "../../plan/searches/tree.js";
-import { isOfElements } from "./elements.js";
 
 /** Of the column that holds the distinct values. */
 const VALUE_ID = -5;

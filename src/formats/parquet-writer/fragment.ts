@@ -67,7 +67,7 @@ export function shredRows(parent: Arena, plan: FilePlan, vectors: readonly Flat[
   const addresses = plan.leaves.map(({ stored, width, maxDefinition, maxRepetition }) =>
     kernels.leafCreate(arena.address, stored, width, maxDefinition, maxRepetition),
   );
-  const leaves = arena.copyIn(new Uint8Array(Uint32Array.from(addresses).buffer));
+  const leaves = arena.copyInWords(addresses);
   const inputBytes = bytesOf(arena, vectors);
   const stepBytes = Math.max(STEP_BYTES, vectors.length * COLUMN_STEP_BYTES);
   const step = Math.min(MAX_STEP_ROWS, Math.ceil((rowCount * stepBytes) / inputBytes));

@@ -157,12 +157,8 @@ function withinBudget(root: Candidate, maxLeaves: number): Set<Shredding> {
     const next = waiting.pop() as Candidate;
     leafCount += SHREDDED_TYPES.has(next.kind) ? 2 : 1;
     const isCommon = next.want || next.count >= root.count * FAIR_SHARE_OF_ROWS;
-    if (
-      leafCount > (isCommon ? maxLeaves : Math.min(maxLeaves, USUAL_LEAVES)) &&
-      next !== root &&
-      next.want !== Want.Pin
-    )
-      break;
+    const budget = isCommon ? maxLeaves : Math.min(maxLeaves, USUAL_LEAVES);
+    if (leafCount > budget && next !== root && next.want !== Want.Pin) break;
     chosen.add(next);
     const least = Math.max(next.kindCounts[next.kind] * MIN_SHARE_OF_PARENT, root.count * MIN_SHARE_OF_ROWS);
     const fit = next.children.filter(({ isElement, key, want, count }) => {

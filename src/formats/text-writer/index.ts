@@ -30,7 +30,7 @@ function fieldsOf(arena: Arena, columns: readonly TextColumn[], vectors: readonl
     const { address, length } = arena.copyInText(name);
     return [data, address, length, Number(spread)];
   });
-  const described = arena.copyIn(new Uint8Array(Uint32Array.from(words).buffer));
+  const described = arena.copyInWords(words);
   return arena.runtime.kernels.rowFieldsCreate(arena.address, described, columns.length);
 }
 
@@ -69,5 +69,5 @@ export function csvHeader(arena: Arena, csv: CsvLayout): Text {
 
 function headerArguments(arena: Arena, { header, delimiter }: CsvLayout): [Address, number, number] {
   const slots = header.map((name) => arena.copyInText(name)).flatMap(({ address, length }) => [address, length]);
-  return [arena.copyIn(new Uint8Array(Uint32Array.from(slots).buffer)), header.length, delimiter];
+  return [arena.copyInWords(slots), header.length, delimiter];
 }

@@ -10,7 +10,7 @@ import { buildVariants } from "./builder.js";
 export type Outline = Pick<Flat, "type" | "length" | "valid">;
 
 /** Unlike `boxVariants`, it leaves a MAP a list of pairs. */
-export function slotsOf(arena: Arena, part: Flat): Address {
+function slotsOf(arena: Arena, part: Flat): Address {
   return (layoutOf(part.type) === Layout.Variant ? part : boxVariants(arena, part)).data;
 }
 

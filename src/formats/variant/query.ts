@@ -27,9 +27,9 @@ function selectorWords(arena: Arena, selector: Selector): number[] {
 export function queryVariants(arena: Arena, boxed: Flat, selectors: readonly Selector[]): Flat {
   const { kernels } = arena.runtime;
   const { data, length } = boxed;
-  const words = Uint32Array.from(selectors.flatMap((selector) => selectorWords(arena, selector)));
-  const start = arena.copyIn(new Uint8Array(words.buffer));
-  const end = start + words.byteLength;
+  const words = selectors.flatMap((selector) => selectorWords(arena, selector));
+  const start = arena.copyInWords(words);
+  const end = start + words.length * 4;
   const type = partType(boxed);
   if (isPath(selectors)) {
     return fillFlat(arena, type, length, (out, valid) =>

@@ -1,7 +1,7 @@
 import { invalid } from "../../core/errors.js";
 import { INT, isDynamic } from "../../core/types.js";
 import { cast, toBigint } from "../../expr/coerce.js";
-import { call, type Expr } from "../../expr/expression.js";
+import { argsOf, call, type Expr } from "../../expr/expression.js";
 import { ONE, textLiteral } from "../../expr/literals.js";
 import { arrayType, lambda } from "../../expr/nested.js";
 import { elementType } from "../../expr/type-rules.js";
@@ -14,6 +14,11 @@ import { sameAs, scalar } from "../scalar.js";
 
 /** In an aggregate's input, a call of this stands for every element of its array in turn. */
 export const EACH_ELEMENT = "each_element";
+
+/** Whether it has a value for each element of an array, and so none for a row. */
+export function isOfElements(expr: Expr): boolean {
+  return (expr.kind === "call" && expr.name === EACH_ELEMENT) || argsOf(expr).some(isOfElements);
+}
 
 /** An expression with the same elements that is cheaper to read: what `arrayToMV` was given. */
 export function elementSource(array: Expr): Expr {

@@ -50,7 +50,7 @@ function writeTargets(arena: Arena, fields: readonly Field[]): Address {
       writeTargets(arena, parts),
     ];
   });
-  return arena.copyIn(new Uint8Array(Uint32Array.from(words).buffer));
+  return arena.copyInWords(words);
 }
 
 export function runFit(call: Invocation): Flat {

@@ -11,7 +11,7 @@ const PHRASE_WORD_BYTES = 16;
 
 /** Kernels write to it, so it is for one thread. */
 export function layOutQuery(arena: Arena, query: TextQuery): Address {
-  const node = (words: readonly number[]): Address => arena.copyIn(new Uint8Array(Uint32Array.from(words).buffer));
+  const node = (words: readonly number[]): Address => arena.copyInWords(words);
   const text = (value = ""): number[] => Object.values(arena.copyInText(value));
   if (query.kind === "phrase") {
     const words = query.words.flatMap((word, index) => {

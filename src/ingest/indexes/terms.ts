@@ -65,7 +65,7 @@ async function* mergedBlocks(job: IndexJob): AsyncGenerator<(Block & { summary: 
 
   async function* merge(): AsyncGenerator<(Block & { summary: BlockSummary }) | undefined> {
     const scratch = arena.child();
-    const table = scratch.copyIn(new Uint8Array(Uint32Array.from(runs).buffer));
+    const table = scratch.copyInWords(runs);
     const merger = kernels.indexMergerCreate(scratch.address, table, runs.length / 3);
     for (;;) {
       const writer = kernels.indexMergeBlock(merger, BLOCK_BYTES) >>> 2;

@@ -3,7 +3,7 @@ import { sameType } from "../../core/types.js";
 import { type ColumnId, column, conjuncts, type Expr, mapArgs, summarize } from "../../expr/expression.js";
 import { isNullLiteral, literal } from "../../expr/literals.js";
 import { isNull } from "../../functions/comparison.js";
-import { EACH_ELEMENT } from "../../functions/pinot/arrays.js";
+import { isOfElements } from "../../functions/pinot/arrays.js";
 import type { TableIndex } from "../../segment/indexes/definition.js";
 import { levelColumn } from "../../segment/indexes/tree.js";
 import type { ScanColumn } from "../../segment/segment.js";
@@ -16,6 +16,7 @@ import {
   type Plan,
   type PlanNode,
   type ScanNode,
+  unfiltered,
 } from "../plan.js";
 import { bindTree, measureKey } from "../searches/tree.js";
 import { failingCondition } from "./scan-conditions.js";
@@ -52,10 +53,6 @@ export function starTrees(plan: Plan, ids: ColumnIds, binding: Binding): Plan {
   return { ...plan, root: visit(plan.root) };
 }
 
-export function unfiltered(node: PlanNode): PlanNode {
-  return node.kind === "filter" ? node.input : node;
-}
-
 /** `elementPaths` only spare a scan what no expression uses, and so make no difference. */
 function readsTheSame(a: ScanColumn, b: ScanColumn): boolean {
   return (
@@ -66,10 +63,6 @@ function readsTheSame(a: ScanColumn, b: ScanColumn): boolean {
     a.path.every((step, place) => step === b.path[place]) &&
     sameType(a.type, b.type)
   );
-}
-
-function isOfElements(expr: Expr): boolean {
-  return "args" in expr && ((expr.kind === "call" && expr.name === EACH_ELEMENT) || expr.args.some(isOfElements));
 }
 
 function useOf(

@@ -1,5 +1,5 @@
-import { argsOf, type ColumnId, column, type Expr, mapArgs, summarize } from "../../expr/expression.js";
-import { EACH_ELEMENT } from "../../functions/pinot/arrays.js";
+import { type ColumnId, column, type Expr, mapArgs, summarize } from "../../expr/expression.js";
+import { isOfElements } from "../../functions/pinot/arrays.js";
 import { notDistinct } from "../join-keys.js";
 import {
   type Aggregate,
@@ -9,6 +9,7 @@ import {
   mapInputs,
   type Plan,
   type PlanNode,
+  unfiltered,
   type WindowNode,
 } from "../plan.js";
 
@@ -24,19 +25,16 @@ export function windowsAsJoins(plan: Plan, ids: ColumnIds): Plan {
   return { ...plan, root: visit(plan.root) };
 }
 
-/** A window refuses this, and the rule must not change that. */
-function takesElements(expr: Expr): boolean {
-  return (expr.kind === "call" && expr.name === EACH_ELEMENT) || argsOf(expr).some(takesElements);
-}
-
 function asJoin({ input, partitionBy, orderBy, functions }: WindowNode, ids: ColumnIds): PlanNode | undefined {
-  const scan = input.kind === "filter" ? input.input : input;
+  const scan = unfiltered(input);
   if (scan.kind !== "scan") return undefined;
   const totals: Aggregate[] = [];
   for (const { id, kind, type, input, frame, distinct = false } of functions) {
     const endsLast = frame.end === "afterLast" || (frame.end === "afterPeers" && orderBy.length === 0);
     const isTotal = kind === "count" || kind === "sum" || kind === "min" || kind === "max";
-    if (frame.start !== "first" || !endsLast || !isTotal || (input && takesElements(input))) return undefined;
+    if (frame.start !== "first" || !endsLast || !isTotal) return undefined;
+    // A window refuses these, and the rule must not change that.
+    if (input && isOfElements(input)) return undefined;
     totals.push({ id, kind, type, input, distinct });
   }
 

@@ -141,7 +141,7 @@ function planSteps(
     stepsOf(group),
     0,
   ]);
-  const groups = [structOf(arena, words), sequences.length] as const;
+  const groups = [arena.copyInWords(words), sequences.length] as const;
   const survives = arena.allocate(keyCount);
   arena.runtime.kernels.mergePlanSteps(
     order,
@@ -189,7 +189,7 @@ export function foldColumn(
   const address = arena.allocate(keys.count * 4);
   try {
     arena.runtime.kernels.mergeFoldColumn(
-      structOf(arena, words),
+      arena.copyInWords(words),
       order,
       starts,
       steps,
@@ -202,8 +202,4 @@ export function foldColumn(
     throw new VarietalError(error.code, `Cannot merge column ${field.name}. ${error.reason}`);
   }
   return { values, rows: { address, count: keys.count } };
-}
-
-function structOf(arena: Arena, words: readonly number[]): Address {
-  return arena.copyIn(new Uint8Array(Uint32Array.from(words).buffer));
 }

@@ -12,7 +12,8 @@ import {
 import { provesField } from "../../formats/parquet/index.js";
 import { mapConcurrently } from "../../storage/concurrency.js";
 import type { FileSegments } from "../file-table.js";
-import { type Clause, rowFinder } from "../indexes/search.js";
+import { rowFinder } from "../indexes/row-finder.js";
+import type { Clause } from "../indexes/search.js";
 import type { Sidecars } from "../indexes/sidecars.js";
 import {
   type ColumnTraits,

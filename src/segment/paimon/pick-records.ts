@@ -1,7 +1,7 @@
 // The deduplicate and first-row engines keep one record of a key whole. So their merge reads keys alone and yields a
 // deletion vector for each file, which is then scanned like any other: by path, in parallel, and pruned by any column.
 import type { DataFile, MetadataCache } from "../../formats/paimon/index.js";
-import { conditionKey } from "../parquet-segment.js";
+import { conditionKey } from "../condition-key.js";
 import type { SegmentContext } from "../segment.js";
 import { flagsOf, MergeColumns, type MergeSplit, mergeWindows, positionsOf } from "./merge-windows.js";
 
