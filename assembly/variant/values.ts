@@ -27,9 +27,9 @@ export function numberAsDouble(value: usize, type: Primitive): f64 {
 /** Every integer of smaller magnitude is a double. */
 export const EXACT_LIMIT: f64 = 9007199254740992;
 
-/** In a vector of the type MIXED_NUMBER. */
+/** In a vector of the type MIXED_NUMBER. Even -0 would, since `min` and `max` give it back as 0. */
 export function standsForInt(number: f64): bool {
-  return abs(number) < EXACT_LIMIT && reinterpret<u64>(<f64>(<i64>number)) == reinterpret<u64>(number);
+  return abs(number) < EXACT_LIMIT && trunc(number) == number;
 }
 
 /** Leaves any number, unscaled, as the int128 result and returns its scale. See `floatingAsDecimal`. */

@@ -36,7 +36,7 @@ export const BIGINT: SqlType = { kind: "BIGINT" };
 export const LARGEINT: SqlType = { kind: "LARGEINT" };
 export const FLOAT: SqlType = { kind: "FLOAT" };
 export const DOUBLE: SqlType = { kind: "DOUBLE" };
-/** Only an unboxed Variant has it: doubles, of which the whole ones below 2^53 stand for integers. -0 is not whole. */
+/** Only an unboxed Variant has it: doubles, of which the whole ones below 2^53 stand for integers. None is -0. */
 export const MIXED_NUMBER: SqlType = { kind: "DOUBLE", scale: 1 };
 export const DATE: SqlType = { kind: "DATE" };
 export const TIME: SqlType = { kind: "TIME" };
