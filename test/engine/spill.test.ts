@@ -121,6 +121,14 @@ describe.each([1, 2])("on %i threads", (threads) => {
   });
 });
 
+it.each([2400, 2600])("joins %i long keys, which fit only if the table makes no copy of them", async (length) => {
+  const path = join(directory, "keys.jsonl");
+  writeFileSync(path, Array.from({ length }, (_, id) => `{"p":"${"p".repeat(600)}${id}"}\n`).join(""));
+  const sql = `SELECT count(*) FROM '${path}' a JOIN '${path}' b ON a.p = b.p`;
+  onTestFinished(() => rmSync(path));
+  expect(await tuples(await openSmall(), sql)).toEqual([[length]]);
+});
+
 it("finds a scalar subquery's second row in another piece", async () => {
   const sql = `SELECT (SELECT text FROM t b WHERE b.skew = a.skew AND b.id % 23000 - a.id = 0) FROM ${SOME}`;
   await expect((await openSmall()).query(over(sql))).rejects.toThrow("more than one row");

@@ -37,6 +37,7 @@ export function holdRight(execution: Execution, { types, keys, conditions }: Joi
     execution,
     types,
     LIST_ROW_BYTES + keys.length * KEY_ROW_BYTES + conditions.length * BOUND_ROW_BYTES,
+    keys.length,
   );
 }
 
