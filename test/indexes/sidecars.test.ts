@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { crc32 } from "node:zlib";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { mutants } from "../fuzz/mutate.js";
 import { type Database, failure, type OpenOptions, open, openForTest, tuples } from "../support/database.js";
