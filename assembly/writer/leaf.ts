@@ -6,6 +6,7 @@ import { Buffer } from "../core/buffer";
 import { copyBytes } from "../core/bytes";
 import { fail } from "../core/fault";
 import { fitsInt64, hasAtMostDigits, MAX_DIGITS } from "../number/int128";
+import { countLevelsAtLeast } from "../parquet/levels";
 import { floorDivide } from "../time/civil";
 import { variantSlot } from "../variant/layout";
 import { isValidRow } from "../variant/rows";
@@ -99,6 +100,10 @@ export function leafAppendColumn(address: usize, definitions: usize, repetitions
   leaf.appendLevels(definitions, repetitions, count);
   const stored = leaf.stored;
   const values = leaf.values;
+  const isAsStored = slotBytes == 8 && (stored == Stored.Int64 || stored == Stored.Double);
+  if (isAsStored && countLevelsAtLeast(definitions, count, leaf.maxDefinition) == count && (!valid || countLevelsAtLeast(valid, count, 1) == count)) {
+    return values.append(data, bytesFor(count, 8));
+  }
   for (let row: u32 = 0; row < count; row++, data += slotBytes) {
     if (<u32>load<u8>(definitions + row) != leaf.maxDefinition) continue;
     if (!isValidRow(valid, row)) fail(Fault.Unsupported, "Parquet cannot hold a NULL key in a MAP, or a nested value outside its type");
