@@ -1,6 +1,7 @@
 // min and max. `groups`, `valid` and `present` are as in totals.ts.
 import { Layout } from "../../src/core/abi";
-import { compareSlots, orderedPair, orderedWord, ownSlot, slotBytesOf, storeOrderedWord } from "../vector/slot";
+import { pairMarks } from "../vector/mask";
+import { compareSlots, isTextBehind, orderedPair, orderedWord, ownSlot, slotBytesOf, storeOrderedWord } from "../vector/slot";
 import { groupOf } from "./totals";
 
 // @ts-ignore: decorator
@@ -43,13 +44,14 @@ function raise(state: usize, word: u64): void {
 
 const BLOCK_ROWS: u32 = 64;
 
-/** Whether no slot of a block of numbers lies beyond the one at `best`. A NaN counts as beyond. */
-function isWithin(layout: Layout, isMax: bool, data: usize, best: usize): bool {
+/** Whether no valid slot of a block of numbers lies beyond the one at `best`. A NaN counts as beyond. */
+function isWithin(layout: Layout, isMax: bool, data: usize, valid: usize, best: usize): bool {
   const bound = v128.load64_splat(best);
   let within = i64x2.splat(-1);
-  for (const end = data + (BLOCK_ROWS << 3); data < end; data += 16) {
+  for (let row: u32 = 0; row < BLOCK_ROWS; row += 2, data += 16) {
     const greater = isMax ? bound : v128.load(data), lesser = isMax ? v128.load(data) : bound;
-    within = layout == Layout.Int64 ? v128.andnot(within, i64x2.gt_s(lesser, greater)) : v128.and(within, f64x2.le(lesser, greater));
+    const beyond = layout == Layout.Int64 ? i64x2.gt_s(lesser, greater) : v128.not(f64x2.le(lesser, greater));
+    within = v128.andnot(within, v128.and(beyond, pairMarks(valid, row)));
   }
   return i64x2.all_true(within);
 }
@@ -66,7 +68,7 @@ export function keepExtremeWords(layout: Layout, isMax: bool, groups: usize, dat
     for (let row: u32 = 0; row < rowCount; row += BLOCK_ROWS, data += BLOCK_ROWS << 3) {
       const count = min(BLOCK_ROWS, rowCount - row);
       storeOrderedWord(layout, load<u64>(words) ^ flip, words - 8);
-      if (count == BLOCK_ROWS && load<u64>(words) && isWithin(layout, isMax, data, words - 8)) continue;
+      if (count == BLOCK_ROWS && load<u64>(words) && isWithin(layout, isMax, data, valid ? valid + row : 0, words - 8)) continue;
       if (keepExtremeWords(layout, isMax, 0, data, valid ? valid + row : 0, count, words)) metIdentity = true;
     }
     return metIdentity;
@@ -103,16 +105,6 @@ function finishAs(layout: Layout, flip: u64, words: usize, present: usize, group
   }
 }
 
-/** Whether a text is sure to lose to `best`, going by their first 16 bytes. */
-// @ts-ignore: decorator
-@inline
-function isTextBehind(isMax: bool, slot: usize, best: usize): bool {
-  const text = load<u32>(slot), other = load<u32>(best);
-  const at = <u32>ctz(~i8x16.bitmask(i8x16.eq(v128.load(text), v128.load(other))));
-  const lead = <i32>load<u8>(text + at) - <i32>load<u8>(other + at);
-  return at < min(load<u32>(slot, 4), load<u32>(best, 4)) && (isMax ? lead < 0 : lead > 0);
-}
-
 const BORROWED: u8 = 2;
 
 /**
@@ -124,7 +116,10 @@ export function keepExtremeSlots(
 ): void {
   const slotBytes = slotBytesOf(layout);
   let changedEnd = changed;
-  for (let row: u32 = 0; row < rowCount; row++, data += slotBytes) {
+  // Events mostly ascend, so the greatest is looked for from the end.
+  const step: i32 = isMax ? -1 : 1;
+  if (isMax) data += (rowCount - 1) * slotBytes;
+  for (let row: u32 = isMax ? rowCount - 1 : 0; row < rowCount; row += step, data += step * slotBytes) {
     if (valid && !load<u8>(valid + row)) continue;
     const group = groupOf(groups, row);
     const best = slots + group * slotBytes;

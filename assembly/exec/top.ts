@@ -1,7 +1,7 @@
 // The first rows of an order, without sorting the rest. Heaps here keep their last entry at the root.
 import { Layout } from "../../src/core/abi";
 import { SortFlag } from "../../src/core/operations";
-import { orderedPair, SIGN_BIT } from "../vector/slot";
+import { isTextBehind, orderedPair, SIGN_BIT } from "../vector/slot";
 import { precedes, SortKey, sortWord, TEXT_BYTES_PER_WORD } from "./sort-keys";
 
 /** A row that sorts earlier never has a greater one. */
@@ -93,11 +93,16 @@ export function maskTopRows(keys: usize, rowCount: u32, keep: u32, heap: usize, 
   for (let row = keep; row-- > 0; ) sink(key, heap, keep, row, row);
   const second = key.next;
   let bound: u64 = 0, secondBound: u64 = 0, isTelling = false;
-  for (let row = keep; row < rowCount; row++) {
+  const isText = key.layout == Layout.Bytes, isDescending = (key.flags & SortFlag.Descending) != 0;
+  // From the better end, so that ordered input does not pass through the heap row by row.
+  const isBackward = precedes(key, rowCount - 1, 0);
+  for (let met = keep; met < rowCount; met++) {
+    const row = isBackward ? rowCount - 1 - (met - keep) : met;
+    if (isText && isTextBehind(isDescending, key.slot(row), key.slot(load<u32>(heap)))) continue;
     // Where many rows tie with the last one kept, a word of the second key rules out most of them.
     if (isTelling && leadingWord(second, row) > secondBound && leadingWord(key, row) == bound) continue;
     if (precedes(key, row, load<u32>(heap))) sink(key, heap, keep, 0, row);
-    else if (row > keep) continue;
+    else if (met > keep) continue;
     bound = leadingWord(key, load<u32>(heap));
     isTelling = second.data != 0 && isWholeKey(key, bound);
     if (isTelling) secondBound = leadingWord(second, load<u32>(heap));

@@ -4,8 +4,9 @@
 import { Layout } from "../../src/core/abi";
 import { arenaAllocateZeroed } from "../core/arena";
 import { add128, storeResult } from "../number/int128";
+import { isValidRow } from "../variant/rows";
 import { codeAt } from "../vector/codes";
-import { countMask } from "../vector/mask";
+import { countMask, pairMarks } from "../vector/mask";
 
 export const NO_GROUP: u32 = u32.MAX_VALUE;
 
@@ -48,8 +49,7 @@ function addWide(sum: usize, low: u64, high: i64): void {
   store<i64>(sum, load<i64>(sum, 8) + high + <i64>(total < low), 8);
 }
 
-/** NULL rows hold zero, so they need no test. */
-function addInt64(groups: usize, data: usize, rowCount: u32, sums: usize): void {
+function addInt64(groups: usize, data: usize, valid: usize, rowCount: u32, sums: usize): void {
   if (groups) {
     for (let row: u32 = 0; row < rowCount; row++) {
       const value = load<i64>(data + (row << 3));
@@ -61,14 +61,15 @@ function addInt64(groups: usize, data: usize, rowCount: u32, sums: usize): void 
   const signs = i64x2.splat(i64.MIN_VALUE), lowHalves = i64x2.splat(u32.MAX_VALUE);
   let lows = i64x2.splat(0), highs = lows;
   const pairCount = rowCount >> 1;
-  for (const end = data + (pairCount << 4); data < end; data += 16) {
-    lows = i64x2.add(lows, v128.and(v128.load(data), lowHalves));
-    highs = i64x2.add(highs, i64x2.shr_u(v128.xor(v128.load(data), signs), 32));
+  for (let row: u32 = 0; row + 2 <= rowCount; row += 2, data += 16) {
+    const pair = v128.and(v128.load(data), pairMarks(valid, row));
+    lows = i64x2.add(lows, v128.and(pair, lowHalves));
+    highs = i64x2.add(highs, i64x2.shr_u(v128.xor(pair, signs), 32));
   }
   const high = i64x2.extract_lane(highs, 0) + i64x2.extract_lane(highs, 1) - (<i64>pairCount << 32);
   addWide(sums, i64x2.extract_lane(lows, 0) + i64x2.extract_lane(lows, 1), 0);
   addWide(sums, high << 32, high >> 32);
-  if (rowCount & 1) addWide(sums, load<u64>(data), load<i64>(data) >> 63);
+  if (rowCount & 1 && isValidRow(valid, rowCount - 1)) addWide(sums, load<u64>(data), load<i64>(data) >> 63);
 }
 
 const MAX_TALLIED_GROUPS: u32 = 4096;
@@ -183,10 +184,13 @@ function addPresent(sums: usize, present: usize, group: u32, value: i64): void {
   store<u8>(present + group, 1);
 }
 
-/** Adds values to their groups' sums, and marks those present. Integers have 128-bit sums, and doubles a double. False on overflow. */
+/**
+ * Adds values to their groups' sums, and marks those present. Integers have 128-bit sums, and doubles a double. False on overflow.
+ * Rows that are not `valid` hold zero, except that 64-bit slots without `groups` may hold anything.
+ */
 export function sumValues(layout: Layout, groups: usize, data: usize, valid: usize, rowCount: u32, sums: usize, present: usize): bool {
-  if (layout == Layout.Int64) addInt64(groups, data, rowCount, sums);
-  else if (layout == Layout.Float64) addDoubles(groups, data, rowCount, sums);
+  if (layout == Layout.Int64) addInt64(groups, data, valid, rowCount, sums);
+  else if (layout == Layout.Float64) addDoubles(groups, data, valid, rowCount, sums);
   markPresent(groups, valid, rowCount, present);
   return layout != Layout.Int128 || addInt128(groups, data, rowCount, sums);
 }
@@ -200,13 +204,13 @@ function addInt128(groups: usize, data: usize, rowCount: u32, sums: usize): bool
   return true;
 }
 
-function addDoubles(groups: usize, data: usize, rowCount: u32, sums: usize): void {
+function addDoubles(groups: usize, data: usize, valid: usize, rowCount: u32, sums: usize): void {
   if (groups) {
     for (let row: u32 = 0; row < rowCount; row++) addTo<f64>(sums + (load<u32>(groups + (row << 2)) << 3), load<f64>(data + (row << 3)));
     return;
   }
   let pair = f64x2.splat(0);
-  for (let row: u32 = 0; row + 2 <= rowCount; row += 2) pair = f64x2.add(pair, v128.load(data + (row << 3)));
-  const last = rowCount & 1 ? load<f64>(data + ((rowCount - 1) << 3)) : 0;
+  for (let row: u32 = 0; row + 2 <= rowCount; row += 2) pair = f64x2.add(pair, v128.and(v128.load(data + (row << 3)), pairMarks(valid, row)));
+  const last = rowCount & 1 && isValidRow(valid, rowCount - 1) ? load<f64>(data + ((rowCount - 1) << 3)) : 0;
   addTo<f64>(sums, f64x2.extract_lane(pair, 0) + f64x2.extract_lane(pair, 1) + last);
 }

@@ -72,6 +72,7 @@ export function matchLike(address: usize): void {
       end = compile(call.start(1, row), length, <i32>call.integer(2, 0), compiled.reserve(length));
       prefix = min<u32>(literalLength(compiled.start, end), 16);
     }
+    if (call.isNull(row)) continue;
     const text = call.start(0, row), textLength = call.length(0, row);
     const sameBytes = <u32>ctz(~i8x16.bitmask(i8x16.eq(v128.load(text), v128.load(compiled.start))));
     call.set<u8>(row, <u8>(min(sameBytes, textLength) >= prefix && matches(text + prefix, text + textLength, compiled.start + prefix, end)));

@@ -10,6 +10,6 @@ export {
   dictionaryValues,
 } from "./dictionary";
 export * from "./estimate";
-export * from "./mask";
+export { andMasks, countMask, maskNonZero, orMasks, selectRows, subtractMasks } from "./mask";
 export * from "./move";
 export { canonicalizeDoubles } from "./slot";

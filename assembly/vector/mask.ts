@@ -29,6 +29,13 @@ export function countMask(mask: usize, rowCount: u32): u32 {
   return count;
 }
 
+/** Two rows of a mask as 64-bit lanes of all ones or none. A mask of 0 has every row. */
+// @ts-ignore: decorator
+@inline
+export function pairMarks(mask: usize, row: u32): v128 {
+  return mask ? i64x2.neg(i64x2.extend_low_i32x4_u(i32x4.extend_low_i16x8_u(v128.load8x8_u(mask + row)))) : i64x2.splat(-1);
+}
+
 /** For each four bits, the positions of those that are set. */
 // prettier-ignore
 const SET_POSITIONS = memory.data<u32>([

@@ -69,6 +69,16 @@ export function compareSlots(layout: Layout, a: usize, b: usize): i32 {
   return <i32>(left > right) - <i32>(left < right);
 }
 
+/** Whether a text is sure to lose to `best`, going by their first 16 bytes. */
+// @ts-ignore: decorator
+@inline
+export function isTextBehind(isMax: bool, slot: usize, best: usize): bool {
+  const text = load<u32>(slot), other = load<u32>(best);
+  const at = <u32>ctz(~i8x16.bitmask(i8x16.eq(v128.load(text), v128.load(other))));
+  const lead = <i32>load<u8>(text + at) - <i32>load<u8>(other + at);
+  return at < min(load<u32>(slot, 4), load<u32>(best, 4)) && (isMax ? lead < 0 : lead > 0);
+}
+
 /** Doubles hash by their bits. */
 // @ts-ignore: decorator
 @inline

@@ -2,9 +2,10 @@ import type { Address, Flat } from "../core/vector.js";
 import { type Batch, narrowToMask, narrowToRows } from "../expr/batch.js";
 import type { Evaluate } from "../expr/branching.js";
 import type { Expr } from "../expr/expression.js";
+import { without } from "../expr/masks.js";
 import { type OrderKey, sortKeysAt } from "../expr/sort-keys.js";
 import { typeCode } from "../expr/type-code.js";
-import { copyFlat, flatten, sequence } from "../expr/vectors.js";
+import { concatenate, copyFlat, flatten, sequence } from "../expr/vectors.js";
 import type { Sink, SinkSetting } from "./pipeline.js";
 import { type Parting, parted } from "./spill/parting.js";
 
@@ -14,6 +15,8 @@ export interface CollectSpec {
   /** No more than so many of a batch's rows can matter: its first, or with `order` its first in that order. */
   readonly keep?: number;
   readonly order?: readonly OrderKey[];
+  /** With `order`: a row of its keys, after which no row can matter. */
+  readonly last?: readonly Flat[];
   /** Makes each output a `PartedBatch`. */
   readonly parting?: Parting;
 }
@@ -37,6 +40,8 @@ export class CollectSink implements Sink {
   readonly #evaluators: readonly Evaluate[];
   /** The best leading words so far, for each form that the first key has come in. */
   readonly #heaps = new Map<number, Address>();
+  /** Whether the first key has shown itself to be text whose leading word rules out nothing, as that of dates does. */
+  #beginsAlike = false;
 
   constructor(
     private readonly setting: SinkSetting,
@@ -46,7 +51,7 @@ export class CollectSink implements Sink {
   }
 
   consume(input: Batch): StoredBatch | undefined {
-    const batch = this.#trim(input);
+    const batch = this.#upToLast(this.#trim(input));
     if (batch.length === 0) return undefined;
     const { length } = batch;
     const vectors = this.#evaluators.map((_, index) => this.#valuesOf(batch, index));
@@ -72,12 +77,30 @@ export class CollectSink implements Sink {
     if (!order) return batch.length > keep ? narrowToRows(batch, sequence(batch.arena, 0, keep)) : batch;
     if (keep > MAX_TOP_ROWS) return batch;
     const { arena } = batch;
-    const contenders = this.#contenders(batch, order[0], keep);
+    const contenders = this.#beginsAlike ? batch : this.#contenders(batch, order[0], keep);
     if (contenders.length <= keep) return contenders;
     const keys = sortKeysAt(arena, order, (index) => this.#valuesOf(contenders, index));
     const mask = arena.allocateZeroed(contenders.length);
     arena.runtime.kernels.maskTopRows(keys, contenders.length, keep, arena.allocate(keep * 8), mask);
     return narrowToMask(contenders, mask, keep);
+  }
+
+  #upToLast(batch: Batch): Batch {
+    const { order, last, exprs } = this.spec;
+    const { arena, length } = batch;
+    if (!order || !last || length === 0) return batch;
+    // It goes after the batch's rows, so that those which tie with it come before it.
+    const columns = order.map(({ index }, at) =>
+      concatenate(arena, [this.#valuesOf(batch, index), last[at]], exprs[index].type),
+    );
+    const keys = sortKeysAt(
+      arena,
+      order.map((key, index) => ({ ...key, index })),
+      (index) => columns[index],
+    );
+    const later = arena.allocate(length);
+    arena.runtime.kernels.bucketRows(keys, sequence(arena, length, 1).address, 1, 0, length, later);
+    return narrowToMask(batch, without(arena, 0, later, length));
   }
 
   #contenders(batch: Batch, key: OrderKey, keep: number): Batch {
@@ -98,6 +121,8 @@ export class CollectSink implements Sink {
       heap,
       mask,
     );
-    return narrowToMask(batch, mask);
+    const contenders = narrowToMask(batch, mask);
+    this.#beginsAlike = values.type.kind === "VARCHAR" && contenders.length === length && length > 2 * keep;
+    return contenders;
   }
 }

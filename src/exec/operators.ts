@@ -4,7 +4,7 @@ import { Evaluator } from "../expr/evaluator.js";
 import { type ColumnId, conjuncts, type Expr } from "../expr/expression.js";
 import { concatenate } from "../expr/vectors.js";
 import { implementationOf } from "../functions/registry.js";
-import type { AggregateNode, LimitNode, PlanNode, ScanNode, UnionNode, ValuesNode } from "../plan/plan.js";
+import type { AggregateNode, LimitNode, PlanNode, ScanNode, SortNode, UnionNode, ValuesNode } from "../plan/plan.js";
 import { narrowedCondition } from "../plan/rules/scan-conditions.js";
 import type { Parcel } from "../segment/segment.js";
 import { aggregateParcels } from "./aggregate/aggregate.js";
@@ -13,6 +13,7 @@ import type { StoredBatch } from "./collect.js";
 import type { Execution } from "./execution.js";
 import { type Collection, collectFlow, memoryFlow, parcelOf, parcelsOfBatches } from "./flow.js";
 import { joinFlow } from "./join/join.js";
+import { lastKeptKeys } from "./order/last-kept.js";
 import { sortedParcels } from "./order/sort.js";
 import { windowParcels } from "./order/window.js";
 import type { Task } from "./pipeline.js";
@@ -71,14 +72,7 @@ export async function flowOf(execution: Execution, node: PlanNode, arena = execu
         ),
       );
     case "sort":
-      return fromMemory(node.carried, () =>
-        node.count === 0
-          ? []
-          : parcelsOver(
-              () => below(node.input),
-              (input) => sortedParcels(execution, node, input),
-            ),
-      );
+      return fromMemory(node.carried, () => (node.count === 0 ? [] : sort(execution, arena, node)));
     case "limit":
       return fromMemory(node.carried, () => (node.count === 0 ? [] : limit(execution, arena, node)));
   }
@@ -90,6 +84,11 @@ async function* parcelsOver(
   parcelsOf: (input: Flow) => AsyncIterable<Parcel<Task>>,
 ): AsyncGenerator<Parcel<Task>> {
   yield* parcelsOf(await input());
+}
+
+async function* sort(execution: Execution, arena: Arena, node: SortNode): AsyncGenerator<Parcel<Task>> {
+  const last = await lastKeptKeys(execution, arena, node, (input, own) => flowOf(execution, input, own));
+  yield* sortedParcels(execution, node, await flowOf(execution, node.input, arena), last);
 }
 
 function valuesParcel(execution: Execution, arena: Arena, { columns, rows }: ValuesNode): Parcel<Task> {

@@ -6,6 +6,7 @@ import { type Batch, batchOf, unlessValueError } from "./batch.js";
 import { Blender } from "./blender.js";
 import { type Evaluate, evaluateLogical } from "./branching.js";
 import { compileCase, withCastInArms } from "./case.js";
+import { byCombination } from "./combinations.js";
 import { DictionaryMemo } from "./dictionary-memo.js";
 import { type CallExpr, type ColumnId, type Expr, type PathExpr, RANDOM, summarize } from "./expression.js";
 import { type Implementation, Invocation } from "./implementation.js";
@@ -37,6 +38,8 @@ export class Evaluator {
     if (expr.kind === "call" && expr.name === RANDOM.name) return drawRandom;
     const { columns } = summarize(expr);
     const evaluate = this.#compileRows(expr, columns.length > 1);
+    if (columns.length > 1 && expr.kind === "call" && expr.type.kind === "VARCHAR")
+      return (batch) => byCombination(evaluate, columns, batch) ?? evaluate(batch);
     return columns.length === 1 && expr.kind !== "column"
       ? this.#byDistinctValue(expr, columns[0], evaluate)
       : evaluate;

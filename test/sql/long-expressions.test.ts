@@ -10,6 +10,8 @@ const records = Array.from({ length: 9001 }, (_, id) => {
     price: (mixed - 4500) / 4,
     few: id % 11 ? `f${id % 5}` : null,
     many: `a-long-shared-prefix-${mixed % 700}`,
+    tag: `t${mixed % 9}`,
+    side: id % 2 ? "left" : "right",
     odd: id % 50 === 0 ? "none" : id % 7 ? (mixed % 300) - 150 : null,
     large: id === 8000 ? 2 ** 53 - 1 : id,
   };
@@ -50,6 +52,7 @@ it.each<[string, (row: Row) => Value]>([
     (r) => [r.price + 1, 8, r.whole + 1, null][r.id % 4],
   ],
   ["if(id != 8000, CAST(large AS BIGINT) * 4096, -1)", (r) => (r.id === 8000 ? -1 : r.id * 4096)],
+  ["concat(few, '/', tag, side)", (r) => r.few && `${r.few}/${r.tag}${r.side}`],
   ["coalesce(odd, 0)", (r) => r.odd ?? 0],
   ["nullif(odd, 3)", (r) => (r.odd === 3 || r.odd === null ? null : r.odd)],
   ["floor(price / 3)", (r) => Math.floor(r.price / 3)],
@@ -101,4 +104,29 @@ it("aggregates doubles and text in groups, past the rows that a filter leaves ou
 it.each(["ASC", "DESC"])("finds the first doubles, %s", async (direction) => {
   const prices = records.map(({ price }) => [price]).sort(([a], [b]) => (direction === "ASC" ? a - b : b - a));
   expect(await tuples(db, `SELECT price FROM t ORDER BY 1 ${direction} LIMIT 9`)).toEqual(prices.slice(0, 9));
+});
+
+it("totals the rows that a mild filter leaves, whatever the others hold", async () => {
+  const sql = `SELECT count(odd), sum(price), sum(CAST(whole AS BIGINT)), min(price), max(whole), max(odd), max(few)
+    FROM t WHERE whole BETWEEN -3000 AND 4000 AND id % 50 != 0`;
+  const rows = records.filter(({ whole, id }) => whole >= -3000 && whole <= 4000 && id % 50);
+  const wholes = rows.map(({ whole }) => whole);
+  const sum = wholes.reduce((total, whole) => total + whole);
+  const extremes = [Math.min(...wholes) / 4, Math.max(...wholes), 149, "f4"];
+  expect(await tuples(db, sql)).toEqual([[rows.filter(({ odd }) => odd !== null).length, sum / 4, sum, ...extremes]]);
+});
+
+it.each(["price DESC", "few, many DESC", "odd DESC, id", "side", "odd NULLS LAST, id"])(
+  "finds the first whole records by %s",
+  async (order) => {
+    const sql = `SELECT * FROM t WHERE id > 3 ORDER BY ${order}`;
+    const { rows } = await db.query(`${sql} LIMIT 5 OFFSET 2`);
+    expect(rows).toEqual((await db.query(sql)).rows.slice(2, 7));
+  },
+);
+
+it.each(["ASC", "DESC"])("finds the first of ordered texts that begin alike, %s", async (direction) => {
+  const key = "concat('2026-01-', lpad(id DIV 3, 5, '0'))";
+  const ids = await tuples(db, `SELECT id FROM t ORDER BY ${key} ${direction}, id DESC LIMIT 4`);
+  expect(ids.flat()).toEqual(direction === "ASC" ? [2, 1, 0, 5] : [9000, 8999, 8998, 8997]);
 });

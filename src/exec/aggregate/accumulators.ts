@@ -26,6 +26,12 @@ function narrowest(rows: GroupedRows): Ids & { readonly mask: Address } {
   return rows.narrow ?? { codes: rows.groups, codeBytes: 4, mask: 0 };
 }
 
+/** Without keys, the rows that do not count are best told by their validity. */
+function groupsAndValidity(rows: GroupedRows, valid: Address): [groups: Address, valid: Address] {
+  const { codes, mask } = narrowest(rows);
+  return codes ? [rows.groups, valid] : [0, both(rows.arena, mask, valid, rows.length)];
+}
+
 /** Threads number their groups alike, so their states merge item by item. */
 export interface Accumulator {
   /** `input` is absent for `count(*)`. */
@@ -84,7 +90,8 @@ function summing(type: SqlType): Accumulator {
       const counted = both(arena, mask, valid, length);
       if (tally(arena.address, codes, codeBytes, lanes.groupCount, data, counted, length, sums, present)) return;
     }
-    if (!kernels.sumValues(layoutOf(held), rows.groups, data, valid, length, sums, present)) throw overflow(type);
+    const [groups, counted] = slotBytes(held) === 8 ? groupsAndValidity(rows, valid) : [rows.groups, valid];
+    if (!kernels.sumValues(layoutOf(held), groups, data, counted, length, sums, present)) throw overflow(type);
   };
   return {
     update,
@@ -112,10 +119,11 @@ function extreme(isMax: boolean, type: SqlType): Accumulator {
   };
 
   const update = (lanes: Lanes, rows: GroupedRows, input: Vector | undefined): void => {
-    const { arena, length, groups } = rows;
+    const { arena, length } = rows;
     const { kernels } = arena.runtime;
     if (input?.form === "constant" && isNullAtStart(arena, input.value)) return;
     if (input?.form === "patched") {
+      const { groups } = rows;
       const patched = { address: input.rows, count: input.patches.length };
       update(lanes, rows, input.base);
       update(
@@ -125,7 +133,8 @@ function extreme(isMax: boolean, type: SqlType): Accumulator {
       );
       return;
     }
-    const { type: held, data, valid } = flatten(arena, input as Vector);
+    const { type: held, data, valid: filled } = flatten(arena, input as Vector);
+    const [groups, valid] = groupsAndValidity(rows, filled);
     const best = stateOf(lanes, held);
     const layout = layoutOf(held);
     if (!isWords(held)) {

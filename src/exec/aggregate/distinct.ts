@@ -4,10 +4,11 @@ import type { Arena } from "../../core/arena.js";
 import { BIGINT } from "../../core/types.js";
 import type { Address, Coded, Flat } from "../../core/vector.js";
 import { flat } from "../../core/vector.js";
+import { bitsFor } from "../../expr/combinations.js";
 import type { Dictionary } from "../../expr/dictionary.js";
 import { sequence } from "../../expr/vectors.js";
 import { type Accumulator, counting, countLane, type GroupedRows } from "./accumulators.js";
-import { bitsFor, packedPairs } from "./key-encoder.js";
+import { packedPairs } from "./key-encoder.js";
 import type { Lanes } from "./lanes.js";
 
 /** Plain data. See `assembly/exec/pairs.ts`. */

@@ -4,6 +4,7 @@ import { INTERN_SCRATCH_BYTES } from "../../core/operations.js";
 import { BIGINT, isDynamic } from "../../core/types.js";
 import { type Address, type Coded, codeBytesFor, type Flat, flat, type Vector } from "../../core/vector.js";
 import type { Batch, Derivation } from "../../expr/batch.js";
+import { bitsFor } from "../../expr/combinations.js";
 import { asKeys, Dictionary } from "../../expr/dictionary.js";
 import type { DictionaryMemo } from "../../expr/dictionary-memo.js";
 import type { Expr } from "../../expr/expression.js";
@@ -122,11 +123,6 @@ export class KeyEncoder implements Encoder {
 
 /** While two keys have so few combinations, a thread finds each pair's id in a plain array. */
 const MAX_GRID_BITS = 16;
-
-/** The number of bits that the ids of `size` entries need. */
-export function bitsFor(size: number): number {
-  return 32 - Math.clz32(size - 1);
-}
 
 export function packedPairs(arena: Arena, first: Address, second: Address, length: number): Flat {
   const pairs = arena.allocate(length * 8);

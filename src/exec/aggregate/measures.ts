@@ -29,7 +29,7 @@ const NO_GROUP = -1;
 function maskedIds({ arena, length }: Batch, ids: Address, mask: Address, other: number): Address {
   if (!mask) return ids;
   const masked = arena.allocate(length * 4);
-  arena.runtime.kernels.maskIds(ids, mask, other, length, masked);
+  arena.runtime.kernels.maskIds(ids || arena.allocateZeroed(length * 4), mask, other, length, masked);
   return masked;
 }
 

@@ -63,6 +63,8 @@ export function emptyState(arena: Arena, spec: AggregateSpec): AggregateState {
 /** So many rows of a batch are tried first, when few groups are wanted. */
 const FIRST_ROWS = 1024;
 
+const MASKED_WITHOUT_KEYS: readonly AggregateKind[] = ["count", "sum", "min", "max"];
+
 export class AggregateSink implements Sink {
   readonly state: AggregateState;
   readonly #arena: Arena;
@@ -88,7 +90,7 @@ export class AggregateSink implements Sink {
     const inputs = measures.flatMap((measure) => measure.distinct?.values.expr ?? argumentsOf(measure));
     this.#spec = spec;
     this.#takesMasks =
-      keys.length > 0 &&
+      (keys.length > 0 || measures.every(({ kind, distinct }) => MASKED_WITHOUT_KEYS.includes(kind) && !distinct)) &&
       keys.every(({ expr }) => isCheap(expr)) &&
       inputs.every((input) => isCheap(input) && layoutOf(input.type) !== Layout.Int128);
   }

@@ -6,6 +6,7 @@ import type { Rows } from "../../expr/masks.js";
 import type { OrderKey } from "../../expr/sort-keys.js";
 import type { SortKey, SortNode } from "../../plan/plan.js";
 import type { Parcel } from "../../segment/segment.js";
+import type { CollectSpec } from "../collect.js";
 import type { Execution } from "../execution.js";
 import { collectFlow, joinColumns, parcelOf, parcelsOfBatches, placeIn } from "../flow.js";
 import type { Task } from "../pipeline.js";
@@ -36,13 +37,20 @@ export function orderKeys(exprs: Expr[], by: readonly SortKey[]): OrderKey[] {
   return by.map(({ expr, descending, nullsFirst }) => ({ index: placeIn(exprs, expr), descending, nullsFirst }));
 }
 
-/** Reads the flow once. Only the first `keep` rows need be right. Rows that tie keep their order. */
+interface SortOptions extends Pick<CollectSpec, "last"> {
+  /** Only so many of the first rows need be right. */
+  readonly keep?: number;
+  readonly workBytes?: number;
+  readonly countsTies?: boolean;
+}
+
+/** Reads the flow once. Rows that tie keep their order. */
 export async function sortFlow(
   execution: Execution,
   flow: Flow,
   exprs: readonly Expr[],
   keys: readonly OrderKey[],
-  { keep = Number.POSITIVE_INFINITY, workBytes = SORT_ROW_BYTES, countsTies = false },
+  { keep = Number.POSITIVE_INFINITY, workBytes = SORT_ROW_BYTES, countsTies = false, last }: SortOptions,
 ): Promise<Sorted | Runs> {
   const arena = flow.arena.child();
   const types = exprs.map(({ type }) => type);
@@ -64,7 +72,7 @@ export async function sortFlow(
     return runs;
   };
 
-  const spec = Number.isFinite(keep) ? { exprs, keep, order: keys } : { exprs };
+  const spec = Number.isFinite(keep) ? { exprs, keep, order: keys, last } : { exprs };
   const pace = Math.max(execution.engine.settings.threads * 2, Math.floor(MAX_WAVE_ROWS / keep));
   for await (const batch of collectFlow(execution, flow, spec, pace, arena)) {
     held.add(batch);
@@ -90,10 +98,15 @@ export function inOrder({ columns, rows }: Pick<Sorted, "columns" | "rows">, cou
     .map((dictionary) => ({ form: "coded", length: rows.count, codes: rows.address, codeBytes: 4, dictionary }));
 }
 
-export async function* sortedParcels(execution: Execution, node: SortNode, input: Flow): AsyncGenerator<Parcel<Task>> {
+export async function* sortedParcels(
+  execution: Execution,
+  node: SortNode,
+  input: Flow,
+  last?: SortOptions["last"],
+): AsyncGenerator<Parcel<Task>> {
   const keep = node.offset + (node.count ?? Number.POSITIVE_INFINITY);
   const exprs: Expr[] = [...node.carried];
-  const sorted = await sortFlow(execution, input, exprs, orderKeys(exprs, node.keys), { keep });
+  const sorted = await sortFlow(execution, input, exprs, orderKeys(exprs, node.keys), { keep, last });
   execution.finishedAtMs.set(node, performance.now());
   if (sorted instanceof Runs) {
     execution.disk.spilled.add(node);
