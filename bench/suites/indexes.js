@@ -144,11 +144,13 @@ export async function indexes({ options }) {
   const [plain, indexed] = [await open(plainPath), await open(indexedPath)];
   const peer = await connect(options, peerFile, { access_mode: "READ_ONLY" });
   try {
-    const sizes = (await indexed.query("SHOW INDEX FROM t")).rows.map(({ name, kind, target, bytes }) => [
-      `${kind} on ${target}`,
-      ...[bytes / 1e6, bytes / rowCount, builds[name].seconds].map((value) => formatFigure({ value })),
-      builds[name].date,
-    ]);
+    const sizes = (await indexed.query("SHOW INDEX FROM t")).rows.map(
+      ({ Name: name, Kind: kind, Target: target, Bytes: bytes }) => [
+        `${kind} on ${target}`,
+        ...[bytes / 1e6, bytes / rowCount, builds[name].seconds].map((value) => formatFigure({ value })),
+        builds[name].date,
+      ],
+    );
 
     const records = await peer.query(`FROM t WHERE id % ${Math.ceil(rowCount / SAMPLE_COUNT)} = 7 ORDER BY id`);
     const [ours, scan] = [indexed, plain].map((db) => ({ query: async (sql) => (await db.query(sql)).rows }));

@@ -62,16 +62,16 @@ async function showIndexes(execution: Execution, state: TableState): Promise<Ans
     sizes.push(found.filter((size) => size !== undefined));
   }
   return listAnswer(execution.arena, {
-    name: indexes.map(({ name }) => name),
-    kind: indexes.map(({ kind }) => kind.toUpperCase()),
-    target: indexes
+    Name: indexes.map(({ name }) => name),
+    Kind: indexes.map(({ kind }) => kind.toUpperCase()),
+    Target: indexes
       .map(
         (index) => spellTargets(state.definition, index, quoteName) + spellMeasures(state.definition, index, quoteName),
       )
       .map((text) => text.trim()),
-    properties: indexes.map((index) => spellSettings(state.definition, index) || undefined),
-    segments: counts(sizes.map(({ length }) => length)),
-    unindexed_segments: counts(sizes.map(({ length }) => segments.length - length)),
-    bytes: counts(sizes.map((list) => list.reduce((total, size) => total + size, 0))),
+    Properties: indexes.map((index) => spellSettings(state.definition, index) || undefined),
+    Segments: counts(sizes.map(({ length }) => length)),
+    UnindexedSegments: counts(sizes.map(({ length }) => segments.length - length)),
+    Bytes: counts(sizes.map((list) => list.reduce((total, size) => total + size, 0))),
   });
 }

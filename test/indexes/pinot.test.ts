@@ -20,7 +20,7 @@ it("reads all three spellings of indexes", async () => {
     ],
   };
   await db.createTable({ schema: { schemaName: "t", dimensionFieldSpecs }, config });
-  expect((await db.query("SHOW INDEX FROM t")).rows.map(({ name, properties }) => [name, properties])).toEqual([
+  expect((await db.query("SHOW INDEX FROM t")).rows.map(({ Name, Properties }) => [Name, Properties])).toEqual([
     ["a_inverted", null],
     ["c_sorted", null],
     ["a_bloom", '"fpp" = "0.05"'],

@@ -67,7 +67,7 @@ describe("an index", () => {
     const db = await openForTest();
     await fill(db);
     const { rows } = await db.query("CREATE INDEX by_id ON t (id) USING SORTED; SHOW INDEX FROM t");
-    expect(rows[0].bytes).toBeLessThan(ROWS / 5);
+    expect(rows[0].Bytes).toBeLessThan(ROWS / 5);
     expect(await lookUp(db, "id BETWEEN 4095 AND 4097")).toEqual([3 * 4096, "by_id"]);
   });
 
