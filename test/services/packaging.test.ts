@@ -14,7 +14,7 @@ import { COUNT_STARTED_WORKERS, ISOLATED, site, tab } from "./browser.js";
 const INSTALL_MS = 900_000;
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = Object.keys(manifest.exports)
-  .filter((subpath) => subpath !== "./package.json")
+  .filter((subpath) => !/\.(json|wasm)$/.test(subpath))
   .map((subpath) => `varietal${subpath.slice(1)}`);
 const [, program] = /```js\n(.*?)```/s.exec(readFileSync("README.md", "utf8"));
 const [, promised] = /console\.log\(.*\); \/\/ (.*)/.exec(program);
